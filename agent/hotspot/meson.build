@@ -1,0 +1,2 @@
+agent_sources += files(
+)

@@ -1,0 +1,6 @@
+jni = dependency('jni', version: '>=11').as_system().partial_dependency(compile_args: true, includes: true)
+
+agent_sources = files(
+)
+subdir('hotspot')
+subdir('jvmti')

@@ -1,0 +1,13 @@
+/* The thread that books updates, and names, formats and hands on their tables, in the order of their arrival. */
+#pragma once
+
+#include "agent/update.h"
+#include "common/error.h"
+
+#include <jni.h>
+
+bool reporter_start(JNIEnv *jni, struct error *err);
+/* Takes the update over. Never waits for output. */
+void reporter_submit(struct update *update);
+/* Waits until everything submitted so far is written. Returns false if the deadline passes first. */
+bool reporter_flush(int64_t deadline_ns);

@@ -1,0 +1,19 @@
+#include "common/clock.h"
+
+static int64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+int64_t clock_ns(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t clock_wall_ms(void) {
+    return read_clock(CLOCK_REALTIME) / NS_PER_MS;
+}
+
+struct timespec clock_timespec(int64_t ns) {
+    return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
+}

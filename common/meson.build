@@ -1,0 +1,17 @@
+common_sources = files(
+  'census.c',
+  'clock.c',
+  'error.c',
+  'map.c',
+  'vec.c',
+)
+
+# The agent links these libraries statically and the analyzer dynamically, so only their headers are named here.
+common = static_library(
+  'common',
+  common_sources,
+  include_directories: includes,
+  dependencies: [jansson.partial_dependency(compile_args: true), zlib.partial_dependency(compile_args: true)],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)

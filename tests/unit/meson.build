@@ -1,0 +1,19 @@
+cmocka = dependency('cmocka', required: false, disabler: true)
+
+# test_NAME.c, and the sources outside common/ that it needs.
+unit_tests = {
+  'map': [],
+}
+
+foreach name, sources : unit_tests
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    sources,
+    include_directories: includes,
+    link_with: common,
+    dependencies: [cmocka, jansson, jni, math, threads, zlib],
+    build_by_default: false,
+  )
+  test(name, program)
+endforeach
