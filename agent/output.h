@@ -1,0 +1,16 @@
+/* Where tables and messages go. Each destination has a bounded queue and a thread that writes it, so a slow or full
+ * disk costs tables and never blocks a caller. */
+#pragma once
+
+#include "agent/options.h"
+#include "common/census.h"
+
+/* Opens the files that `options` name, in place of those open before. Changes nothing on failure.
+ * It needs no JVM, so that an unwritable file stops start-up. */
+bool output_open(const struct options *options, struct error *err);
+/* Formats the table for each destination. Only the reporter calls this. */
+void output_table(const struct census_run *run, const struct census *census);
+/* Waits until all that is queued is written. Returns false if the deadline passes first. */
+bool output_flush(int64_t deadline_ns);
+/* Prints "gcprof: " and one line on stderr. Not for a GC callback. */
+void output_say(const char *format, ...) PRINTF_LIKE(1);
