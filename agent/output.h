@@ -10,6 +10,13 @@
 bool output_open(const struct options *options, struct error *err);
 /* Formats the table for each destination. Only the reporter calls this. */
 void output_table(const struct census_run *run, const struct census *census);
+/* Whether text dumps for this `file=` name go through `output_dump`: the file gets tables too, or is a stream.
+ * Otherwise each dump is a file of its own. */
+bool output_shares(const struct options *options, const char *name);
+/* Whether any destination takes `output_dump`: such a file, or stderr when no file is named. */
+bool output_takes_dumps(void);
+/* Appends a whole text dump, from its start, between two tables. The caller keeps the descriptor. Never waits. */
+void output_dump(int fd, uint64_t gen);
 /* Waits until all that is queued is written. Returns false if the deadline passes first. */
 bool output_flush(int64_t deadline_ns);
 /* Prints "gcprof: " and one line on stderr. Not for a GC callback. */
