@@ -47,10 +47,12 @@ def jdks() -> dict[int, Jdk]:
         homes = sorted(Path.home().glob(".cache/gcprof/jdk*"))
         homes += [Path(os.environ.get("JAVA_HOME", "/usr")), *sorted(Path("/usr/lib/jvm").glob("*"))]
     found: dict[int, Jdk] = {}
-    for javac in (home / "bin/javac" for home in homes):
+    for javac in (home / "bin/javac" for home in homes if (home / "bin/javac").exists()):
         home = javac.resolve().parents[1]
-        if javac.exists() and (match := re.search(r'JAVA_VERSION="(\d+)', (home / "release").read_text())):
-            found.setdefault(int(match[1]), Jdk(int(match[1]), home))
+        # Not every JDK has a `release` file, but each has the version of its class files in this header.
+        major = re.search(r"JVM_CLASSFILE_MAJOR_VERSION (\d+)", (home / "include/classfile_constants.h").read_text())
+        if major:
+            found.setdefault(int(major[1]) - 44, Jdk(int(major[1]) - 44, home))
     return {version: found[version] for version in sorted(found) if version >= 11}
 
 
