@@ -2,6 +2,7 @@ common_sources = files(
   'census.c',
   'clock.c',
   'error.c',
+  'graph.c',
   'map.c',
   'vec.c',
 )
