@@ -40,6 +40,10 @@ enum file_kind file_kind(const char *name) {
     return FILE_TEXT;
 }
 
+bool file_is_hprof(const char *name) {
+    return file_kind(name) == FILE_HPROF || file_kind(name) == FILE_HPROF_GZ;
+}
+
 /* Spelled as in the names of the JVM's own log files. */
 static char start_time[32];
 
@@ -144,7 +148,7 @@ static bool names_a_file(const char *name) {
 int file_create(struct path *path, unsigned *number, mode_t mode, struct error *err) {
     struct path name;
     for (; names_a_file(path->text) && number_name(&name, path->text, *number); ++*number) {
-        int fd = open(name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        int fd = open(name.text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (fd >= 0) {
             *path = name;
             return fd;

@@ -21,6 +21,7 @@ struct path {
 };
 
 enum file_kind file_kind(const char *name);
+bool file_is_hprof(const char *name);
 /* Replaces %p, %t, %n and %%. Any other percent sign stands for itself. */
 bool file_expand(struct path *path, const char *pattern, uint64_t gen, struct error *err);
 /* Whether the pattern holds %n. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/table_view.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -31,11 +32,17 @@ struct options {
     int64_t reach_interval_ns;
     uint64_t maxsize, keep, large; /* 0 when not given. */
     enum engine_choice engine;
+    struct table_view view;
+
+    const char *text;         /* As given. */
+    char *words;              /* What the other strings point into. */
+    struct options *replaced; /* The options that were in force before. */
 };
 
 /* `text` may be NULL. Returns NULL, and names the wrong option, on failure. */
 struct options *options_create(const char *text, struct error *err);
 void options_destroy(struct options *options);
+/* Prints on stderr. */
 void options_print_help(void);
 
 /* The options in force. Any thread may ask, a GC callback included, and keep what it gets. */

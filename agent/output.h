@@ -5,8 +5,8 @@
 #include "agent/options.h"
 #include "common/census.h"
 
-/* Opens the files that `options` name, in place of those open before. Changes nothing on failure.
- * It needs no JVM, so that an unwritable file stops start-up. */
+/* Opens the files that `options` name, in place of those open before; one that is named again carries on.
+ * Changes nothing on failure. It needs no JVM, so that an unwritable file stops start-up. */
 bool output_open(const struct options *options, struct error *err);
 /* Formats the table for each destination. Only the reporter calls this. */
 void output_table(const struct census_run *run, const struct census *census);
@@ -17,7 +17,11 @@ bool output_shares(const struct options *options, const char *name);
 bool output_takes_dumps(void);
 /* Appends a whole text dump, from its start, between two tables. The caller keeps the descriptor. Never waits. */
 void output_dump(int fd, uint64_t gen);
+/* How many tables the destinations have lost, all told. */
+uint64_t output_lost_tables(void);
+/* The text of the latest table that a request produced, or NULL. The caller frees it. */
+char *output_create_requested_text(void);
 /* Waits until all that is queued is written. Returns false if the deadline passes first. */
 bool output_flush(int64_t deadline_ns);
-/* Prints "gcprof: " and one line on stderr. Not for a GC callback. */
+/* Prints "gcprof: " and one line on stderr. Never waits, but is not for a GC callback. */
 void output_say(const char *format, ...) PRINTF_LIKE(1);
