@@ -2,6 +2,7 @@
  * Any thread that is attached to the JVM may call these, at any time. */
 #pragma once
 
+#include "agent/options.h"
 #include "common/error.h"
 
 #include <jni.h>
@@ -13,7 +14,14 @@ struct agent_status {
     uint64_t gen;
 };
 
-/* Each fails, with the reason, before the JVM has started and once it is exiting. */
+/* Opens the output and puts the options in force. Takes them over, unless it fails. `jni` is NULL before the JVM has
+ * started; `agent_start` then does the rest. */
+bool agent_configure(JNIEnv *jni, struct options *options, struct error *err);
+bool agent_start(JNIEnv *jni, struct error *err);
+/* The JVM is exiting: writes what is still due. */
+void agent_stop(JNIEnv *jni);
+
+/* Each of the others fails, with the reason, before the JVM has started and once it is exiting. */
 bool agent_enable(JNIEnv *jni, bool enable, struct error *err);
 /* Returns when the table is written. */
 bool agent_summary(JNIEnv *jni, struct error *err);

@@ -20,7 +20,7 @@ struct engine {
     /* One walk now, on the calling thread, active or not. With `summary` it submits a KIND_REQUEST update, and with a
      * dump it writes the graph into it. The caller creates and finishes the dump. */
     bool (*look)(JNIEnv *jni, bool summary, struct dump *dump, struct error *err);
-    /* The JVM is exiting: submits the tables that are still due, by the deadline. */
+    /* The JVM is exiting: submits the tables that are still due, by the deadline, and ends its threads. */
     void (*drain)(JNIEnv *jni, int64_t deadline_ns);
     uint64_t (*gen)(void);
 };

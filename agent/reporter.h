@@ -11,3 +11,5 @@ bool reporter_start(JNIEnv *jni, struct error *err);
 void reporter_submit(struct update *update);
 /* Waits until everything submitted so far is written. Returns false if the deadline passes first. */
 bool reporter_flush(int64_t deadline_ns);
+/* Lets the thread end once it has nothing left to do. */
+void reporter_stop(void);

@@ -1,0 +1,75 @@
+#include "agent/governor.h"
+
+#include "agent/options.h"
+#include "common/clock.h"
+
+#include <stdatomic.h>
+
+/* The bucket starts with what this much run time earns, so that a short program gets exact figures throughout. */
+#define STARTING_TIME_NS (20 * NS_PER_S)
+/* It holds what this much earns, or one piece of work where that costs more. */
+#define SAVING_TIME_NS (30 * NS_PER_S)
+
+static _Atomic double share;
+static _Atomic int64_t longest_stall_ns;
+/* The moment by which all work done so far is paid for. The time since then, times the share, is the credit. */
+static _Atomic int64_t paid_until_ns;
+static _Atomic int64_t last_reach_ns;
+
+int64_t forecast_ns(const struct forecast *forecast, double units) {
+    return (int64_t)(forecast->fixed_ns + forecast->ns_per_unit * units);
+}
+
+void forecast_learn(struct forecast *forecast, double units, int64_t measured_ns) {
+    /* The error goes to the two parts in proportion. It counts for half, and for no more than a doubling, because one
+     * stall of the machine must not stop the work for good: work that is never done is never measured again. */
+    double expected = forecast->fixed_ns + forecast->ns_per_unit * units;
+    if (expected <= 0) {
+        return;
+    }
+    double ratio = (double)measured_ns / expected, step = ratio > 3 ? 1 : (ratio - 1) / 2;
+    double fixed_part = forecast->fixed_ns / expected;
+    forecast->fixed_ns *= 1 + step * fixed_part;
+    forecast->ns_per_unit *= 1 + step * (1 - fixed_part);
+}
+
+void governor_configure(double budget, int64_t maxpause_ns) {
+    int64_t never = 0;
+    share = budget;
+    longest_stall_ns = maxpause_ns;
+    if (atomic_compare_exchange_strong(&paid_until_ns, &never, clock_ns() - STARTING_TIME_NS)) {
+        last_reach_ns = clock_ns();
+    }
+}
+
+bool governor_allows(int64_t stall_ns, int64_t cost_ns) {
+    return stall_ns <= longest_stall_ns && (double)cost_ns <= (double)(clock_ns() - paid_until_ns) * share;
+}
+
+bool governor_sustains(int64_t cost_ns, int64_t period_ns) {
+    return (double)cost_ns <= (double)period_ns * share / 2;
+}
+
+bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns) {
+    const struct options *options = options_current();
+    if (options->reach == REACH_INTERVAL) {
+        return clock_ns() - last_reach_ns >= options->reach_interval_ns;
+    }
+    return options->reach == REACH_AUTO && governor_allows(stall_ns, cost_ns);
+}
+
+void governor_spend(int64_t cost_ns, bool reach) {
+    int64_t now = clock_ns(), before = paid_until_ns, after;
+    double rate = share;
+    if (reach) {
+        last_reach_ns = now;
+    }
+    if (rate <= 0) {
+        return;
+    }
+    int64_t price_ns = (int64_t)((double)cost_ns / rate);
+    int64_t earliest = now - (price_ns > SAVING_TIME_NS ? price_ns : SAVING_TIME_NS);
+    do {
+        after = (before > earliest ? before : earliest) + price_ns;
+    } while (!atomic_compare_exchange_weak(&paid_until_ns, &before, after));
+}
