@@ -26,3 +26,6 @@ struct engine {
 };
 
 extern const struct engine engine_direct, engine_jvmti;
+
+/* Whether the direct engine is meant for this JDK and collector. Opening it still has to prove that it fits. */
+bool engine_direct_fits(struct error *err);

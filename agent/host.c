@@ -62,6 +62,14 @@ jvmtiEnv *host_environment(const jvmtiCapabilities *capabilities, struct error *
     return env;
 }
 
+bool host_listen(jvmtiEnv *env, const jvmtiEventCallbacks *callbacks, const jvmtiEvent *events, struct error *err) {
+    jvmtiError status = (*env)->SetEventCallbacks(env, callbacks, sizeof *callbacks);
+    for (; *events && status == JVMTI_ERROR_NONE; events++) {
+        status = (*env)->SetEventNotificationMode(env, JVMTI_ENABLE, *events, NULL);
+    }
+    return host_check(status, "enabling events", err);
+}
+
 struct thread_start {
     char name[16];
     void (*body)(JNIEnv *jni);

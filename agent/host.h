@@ -15,6 +15,8 @@ bool host_attached_late(void);
 
 /* A new JVMTI environment with these capabilities, or NULL. */
 jvmtiEnv *host_environment(const jvmtiCapabilities *capabilities, struct error *err);
+/* Sets the callbacks and enables the events, whose list ends with 0. */
+bool host_listen(jvmtiEnv *env, const jvmtiEventCallbacks *callbacks, const jvmtiEvent *events, struct error *err);
 /* Returns whether `status` is JVMTI_ERROR_NONE, and otherwise says what failed. */
 bool host_check(jvmtiError status, const char *what, struct error *err);
 
