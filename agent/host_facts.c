@@ -25,8 +25,12 @@ static const char *collector_name(void) {
     static const struct {
         const char *flag, *name;
     } collectors[] = {
-        {"UseG1GC", "G1"},           {"UseParallelGC", "Parallel"}, {"UseSerialGC", "Serial"},
-        {"UseZGC", "ZGC"},           {"UseEpsilonGC", "Epsilon"},   {"UseShenandoahGC", "Shenandoah"},
+        {"UseG1GC", "G1"},
+        {"UseParallelGC", "Parallel"},
+        {"UseSerialGC", "Serial"},
+        {"UseZGC", "ZGC"},
+        {"UseEpsilonGC", "Epsilon"},
+        {"UseShenandoahGC", "Shenandoah"},
         {"UseConcMarkSweepGC", "CMS"},
     };
     for (size_t i = 0; i < COUNT_OF(collectors); i++) {

@@ -2,7 +2,21 @@ add_languages('java', native: false)
 jni = dependency('jni', version: '>=11').as_system().partial_dependency(compile_args: true, includes: true)
 
 agent_sources = files(
+  'agent.c',
+  'book.c',
+  'cohorts.c',
+  'entry.c',
   'files.c',
+  'governor.c',
+  'host.c',
+  'host_facts.c',
+  'reporter.c',
+  'destination.c',
+  'options.c',
+  'output.c',
+  'parts.c',
+  'spool.c',
+  'update.c',
 )
 subdir('hotspot')
 subdir('jvmti')
@@ -31,5 +45,6 @@ agent = shared_library(
     '-Wl,-z,now',
   ],
   link_depends: 'exports.map',
+  override_options: ['b_lundef=false'],
   install: true,
 )

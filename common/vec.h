@@ -29,7 +29,7 @@
 #define vec_finish(vec) (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 
 #define VEC_EACH(item, vec) \
-    for (__typeof__((vec)->items) item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
+    for (__typeof__(&*(vec)->items) item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* The result of a qsort comparison of two numbers. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
