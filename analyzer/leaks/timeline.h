@@ -1,0 +1,46 @@
+/* Sorts the tables of several INPUTs into runs.
+ *
+ * The parts of a rotated recording are one run, and so are histograms in separate files. Recordings of different JVMs
+ * are not. Dumps form a run only when there is nothing else. */
+#pragma once
+
+#include "analyzer/series.h"
+
+struct moment {
+    struct series *series;
+    size_t index;
+    double x;     /* Seconds in a timed run, or else `gen`. It never falls. */
+    uint64_t gen; /* For histograms and dumps: the position, from 1. */
+};
+
+struct timeline {
+    VEC(struct moment) moments; /* Never empty. */
+    bool timed;
+};
+
+struct timelines {
+    VEC(struct series *) inputs; /* In the order given. */
+    VEC(struct timeline) runs;
+    struct series *dump; /* The last dump among the inputs, or NULL. */
+};
+
+/* INPUT@N ends a series at that table. Call timelines_finish even after a failure. */
+bool timelines_open(struct timelines *timelines, char *const *operands, size_t count, struct error *err);
+void timelines_finish(struct timelines *timelines);
+
+static inline const struct series_table *moment_table(const struct moment *moment) {
+    return &moment->series->tables.items[moment->index];
+}
+
+static inline const struct moment *timeline_last(const struct timeline *timeline) {
+    return &timeline->moments.items[timeline->moments.count - 1];
+}
+
+/* Whether the tables stand for collections, and not for looks that someone took now and then. */
+bool timeline_has_gens(const struct timeline *timeline);
+/* Both interpolate, and stop at the ends of the run. */
+double timeline_gen_at(const struct timeline *timeline, double x);
+double timeline_x_at(const struct timeline *timeline, double gen);
+
+/* Fills `picks` with at most `limit` of the first `count` moments, as series_pick() does, and returns how many. */
+size_t timeline_pick(const struct timeline *timeline, size_t count, size_t limit, const struct moment **picks);
