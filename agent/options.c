@@ -57,7 +57,8 @@ static bool read_share(void *field, const char *value, struct error *err) {
     size_t length = strcspn(value, "%");
     snprintf(digits, sizeof digits, "%.*s", (int)length, value);
     double percent = 0;
-    if (!parse_decimal(digits, &percent) || percent > 100 || (strcmp(value + length, "%") != 0 && strcmp(value, "0") != 0)) {
+    if (!parse_decimal(digits, &percent) || percent > 100 ||
+        (strcmp(value + length, "%") != 0 && strcmp(value, "0") != 0)) {
         return error_set(err, "expected a share from 0%% to 100%%, such as 1%%");
     }
     *(double *)field = percent / 100;
@@ -134,8 +135,7 @@ static const struct option table[] = {
     {"sites", NULL, read_flag, FIELD(sites), "Also record where objects are allocated."},
     {"off", NULL, read_flag, FIELD(off), "Load switched off, until EnableHeapDumping(1) or `gcprof ctl PID on`."},
     {"exact", NULL, read_flag, FIELD(exact), "Count every allocation and every age, whatever it costs."},
-    {"file", "PATH", read_file, WHOLE,
-     "Where output goes (default stderr); may repeat."},
+    {"file", "PATH", read_file, WHOLE, "Where output goes (default stderr); may repeat."},
     {"top", "N", read_count, FIELD(view.top), "Rows per table (default 20; 0 is all)."},
     {"sort", "bytes|live|new|total|age|gens", read_sort, FIELD(view.sort), "Order of the rows (default bytes)."},
     {"include", "GLOB", read_include, FIELD(view.filter), "Show only these types; may repeat."},
@@ -247,20 +247,31 @@ void options_destroy(struct options *options) {
     free(options);
 }
 
-void options_print_help(void) {
-    FILE *out = stderr;
+static void print_help(FILE *out) {
     fputs("gcprof " GCPROF_VERSION ": java -agentpath:libgcprof.so=ACTION[,ACTION][,key=value...] ...\n"
           "Sizes take k, m or g, and times ms, s, m or h. Through jcmd, write key:value.\n\n",
           out);
     for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
         const int column = 26;
-        int width = fprintf(out, "  %s%s%s", option->name, option->value ? "=" : "", option->value ? option->value : "");
+        int width =
+            fprintf(out, "  %s%s%s", option->name, option->value ? "=" : "", option->value ? option->value : "");
         bool fits = width < column;
         fprintf(out, "%s%*s%s\n", fits ? "" : "\n", fits ? column - width : column, "", option->help);
     }
     fputs("\nA file gets what its name says: *.jsonl the recording, *.hprof and *.hprof.gz dumps, *.prom metrics,\n"
           "and any other name text. In a name, %p is the pid, %t the start time and %n the Gen.\n",
           out);
+}
+
+bool options_answer_help(const char *text, FILE *out) {
+    struct error ignored;
+    struct options *options = options_create(text, &ignored);
+    bool asked = options && options->help;
+    options_destroy(options);
+    if (asked) {
+        print_help(out);
+    }
+    return asked;
 }
 
 const struct options *options_current(void) {

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define OPTIONS_MAX_FILES 16
 
@@ -42,8 +43,8 @@ struct options {
 /* `text` may be NULL. Returns NULL, and names the wrong option, on failure. */
 struct options *options_create(const char *text, struct error *err);
 void options_destroy(struct options *options);
-/* Prints on stderr. */
-void options_print_help(void);
+/* Prints the table of options if `text` is right and asks for it, and returns whether it did. */
+bool options_answer_help(const char *text, FILE *out);
 
 /* The options in force. Any thread may ask, a GC callback included, and keep what it gets. */
 const struct options *options_current(void);

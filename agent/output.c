@@ -34,7 +34,10 @@ static struct destination *console(void) {
     static struct destination *destination;
     struct error ignored;
     pthread_mutex_lock(&creating);
-    struct destination *result = destination = destination ? destination : destination_create(CONSOLE, 0, false, &ignored);
+    if (!destination) {
+        destination = destination_create(CONSOLE, 0, false, &ignored);
+    }
+    struct destination *result = destination;
     pthread_mutex_unlock(&creating);
     return result;
 }

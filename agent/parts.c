@@ -93,7 +93,8 @@ static bool write_chunk(int fd, const char *name, const struct chunk *chunk, str
     if (chunk->size > file_room(fd)) {
         return error_set(err, "%s: the disk is nearly full, or the file is at its size limit", name);
     }
-    bool whole = chunk->kind == CHUNK_DUMP ? copy(chunk->fd, fd, chunk->size) : file_write(fd, chunk->bytes, chunk->size);
+    bool whole =
+        chunk->kind == CHUNK_DUMP ? copy(chunk->fd, fd, chunk->size) : file_write(fd, chunk->bytes, chunk->size);
     return whole || error_errno(err, "cannot write %s", name);
 }
 

@@ -1,9 +1,11 @@
 common_sources = files(
   'census.c',
+  'channel.c',
   'clock.c',
   'error.c',
   'graph.c',
   'map.c',
+  'nearest.c',
   'vec.c',
 )
 

@@ -1,3 +1,4 @@
 agent_sources += files(
+  'methods.c',
   'vm.c',
 )
