@@ -1,4 +1,5 @@
 """Runs JVMs and the analyzer, for the system tests and the benchmarks. conftest.py shows how it is used."""
+import contextlib
 import csv
 import functools
 import hashlib
@@ -25,6 +26,9 @@ PLAIN_ANALYZER = BUILD / "analyzer/gcprof"
 # CI names a build with sanitizers here. A test of memory use runs PLAIN_ANALYZER.
 ANALYZER = (ROOT / os.environ.get("GCPROF_ANALYZER", PLAIN_ANALYZER)).resolve()
 TIMEOUT_S = 300.0
+# Class paths of real programs, from Debian.
+H2 = [Path("/usr/share/java/h2.jar")]
+LUCENE = sorted(Path("/usr/share/java").glob("lucene-core-8*.jar"))
 
 Argument = str | int | Path
 Row = dict[str, Any]
@@ -184,11 +188,11 @@ class Process:
         """Closes stdin, waits for the end and checks the exit status, unless `status` is None."""
         assert self.popen.stdin
         self.popen.stdin.close()
+        self._reader.join(self.timeout)  # This wakes at once, whereas wait() polls.
         try:
-            self.popen.wait(self.timeout)
+            self.popen.wait(0 if self._reader.is_alive() else self.timeout)
         except subprocess.TimeoutExpired:
             raise AssertionError(f"still running after {self.timeout} s: {self.result()}") from None
-        self._reader.join(self.timeout)
         result = self.result()
         assert status in (None, result.status), f"expected status {status}: {result}"
         return result
@@ -197,8 +201,9 @@ class Process:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.popen.poll() is None:
-            os.killpg(self.pid, signal.SIGKILL)
+        if self.popen.poll() is None or self._reader.is_alive():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
         self.finish(None)
         self._stderr.close()
 
