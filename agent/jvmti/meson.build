@@ -1,2 +1,3 @@
 agent_sources += files(
+  'sampler.c',
 )
