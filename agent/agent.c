@@ -15,9 +15,6 @@
 #pragma weak engine_direct
 #pragma weak engine_jvmti
 #pragma weak engine_direct_fits
-#pragma weak dump_create
-#pragma weak dump_finish
-#pragma weak dump_reset_limit
 
 /* How long an exiting JVM waits for a walk or a dump, and how long anyone waits for output. */
 #define DRAIN_NS (10 * NS_PER_S)
@@ -38,7 +35,7 @@ static bool is_running(struct error *err) {
 }
 
 static void activate(JNIEnv *jni, bool active) {
-    if (active && dump_reset_limit) {
+    if (active) {
         dump_reset_limit();
     }
     enabled = active;
@@ -145,9 +142,11 @@ bool agent_summary(JNIEnv *jni, struct error *err) {
 }
 
 bool agent_dump(JNIEnv *jni, const char *path, struct path *written, struct error *err) {
-    (void)written;
     pthread_rwlock_rdlock(&using_engine);
     struct dump *dump = is_running(err) ? dump_create(path, engine->gen(), err) : NULL;
+    if (dump) {
+        dump_tell_name(dump, written);
+    }
     bool done = dump && dump_finish(dump, engine->look(jni, false, dump, err) ? NULL : err, err);
     pthread_rwlock_unlock(&using_engine);
     return done;

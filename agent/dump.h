@@ -4,6 +4,7 @@
  * may be killed at any moment. Its files have no name until it is finished, so no failure leaves anything behind. */
 #pragma once
 
+#include "agent/files.h"
 #include "agent/options.h"
 #include "common/graph.h"
 
@@ -13,6 +14,8 @@ struct dump;
 
 /* A dump that was asked for: HPROF or text, by its name. */
 struct dump *dump_create(const char *path, uint64_t gen, struct error *err);
+/* Has dump_finish store the name that it gave, which is numbered if the one asked for was taken. */
+void dump_tell_name(struct dump *dump, struct path *written);
 
 /* Whether the collection that has just brought Gen to `gen` is to get a dump, by `dump`, `every` and `limit`. An
  * active engine asks once after each collection, and may do so in a GC callback. While an earlier dump is open the

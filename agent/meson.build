@@ -5,6 +5,7 @@ agent_sources = files(
   'agent.c',
   'book.c',
   'cohorts.c',
+  'dump.c',
   'entry.c',
   'files.c',
   'governor.c',

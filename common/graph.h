@@ -159,6 +159,15 @@ struct graph_sink {
 /* The type that a field descriptor such as "I" or "Ljava/util/Map;" starts with, or 0. */
 enum graph_type graph_type_of(char descriptor);
 
+/* Whether it is the boot loader's class of that name. */
+bool graph_class_is(const struct graph_class *type, const char *name);
+/* The class or superclass that declares `type->fields[field]`. */
+const struct graph_class *graph_field_owner(const struct graph_class *type, size_t field);
+/* The field of `type` that the boot loader's class `owner` declares, or NULL. */
+const struct graph_field *graph_find_field(const struct graph_class *type, const char *owner, const char *name);
+/* How a java.lang.ref.Reference holds its referent: "soft", "weak", "final" or "phantom". NULL for other classes. */
+const char *graph_strength(const struct graph_class *type);
+
 static inline unsigned graph_primitive_size(enum graph_type type) {
     return 1u << (type & 3);
 }
