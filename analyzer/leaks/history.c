@@ -204,12 +204,15 @@ const struct cohorts *track_cohorts(const struct track *track, size_t point) {
     return NULL;
 }
 
-double history_born(const struct history *history, const struct cohorts *cohorts, double from, double to) {
+double births_between(const struct census_births *births, size_t count, double from, double to) {
     double born = 0;
-    for (size_t i = cohorts->first; i < cohorts->first + cohorts->count; i++) {
-        const struct census_births *bucket = &history->births.items[i];
-        double begin = bucket->first, end = bucket->last + 1.0;
-        born += end > begin ? (double)bucket->count * fmax(0, fmin(to, end) - fmax(from, begin)) / (end - begin) : 0;
+    for (size_t i = 0; i < count; i++) {
+        double begin = births[i].first, end = births[i].last + 1.0;
+        born += end > begin ? (double)births[i].count * fmax(0, fmin(to, end) - fmax(from, begin)) / (end - begin) : 0;
     }
     return born;
+}
+
+double history_born(const struct history *history, const struct cohorts *cohorts, double from, double to) {
+    return births_between(history->births.items + cohorts->first, cohorts->count, from, to);
 }

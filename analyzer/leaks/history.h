@@ -51,6 +51,7 @@ void history_finish(struct history *history);
 /* NULL if the births of that class at that point are not known. */
 const struct cohorts *track_cohorts(const struct track *track, size_t point);
 /* How many of the instances were born after the table of Gen `from` and before that of Gen `to`. */
+double births_between(const struct census_births *births, size_t count, double from, double to);
 double history_born(const struct history *history, const struct cohorts *cohorts, double from, double to);
 
 static inline double history_x(const struct history *history, size_t point) {

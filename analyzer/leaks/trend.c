@@ -8,6 +8,7 @@
 #include "common/vec.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* Growth whose rate halves within this share of the run is levelling off. A cache that fills by chance hits slows down
  * faster than that once it is two thirds full. A leak that slows its own program, like a square root, does not. */

@@ -1,0 +1,20 @@
+#include "analyzer/leaks/print.h"
+
+static int leaks_run(const struct arguments *arguments, struct error *err) {
+    struct analysis analysis;
+    bool done = analysis_run(&analysis, arguments, err) && analysis_print(&analysis, arguments, err);
+    analysis_finish(&analysis);
+    return status_of(done);
+}
+
+const struct command command_leaks = {
+    .name = "leaks",
+    .usage = "INPUT...",
+    .summary = "Name what is leaking, with the evidence",
+    .details = "The parts of a recording count as one run, and so do histograms in the order given.\n"
+               "Add an HPROF dump of the same JVM to see what holds each suspect.",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .prints_table = true,
+    .run = leaks_run,
+};

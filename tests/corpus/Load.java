@@ -1,0 +1,36 @@
+/**
+ * Drives a program of the leak corpus. Each takes the arguments leaking|healthy SECONDS, and differs between the two
+ * only by its bug. Requests come at a set pace where the machine allows, and each leaves garbage as a real one would.
+ */
+final class Load {
+    interface Request {
+        void serve(int number) throws Exception;
+    }
+
+    private static final int GARBAGE_PER_SECOND = 100 << 20;
+    static volatile Object sink;
+
+    final boolean leaking;
+    final double seconds;
+
+    Load(String[] args) {
+        leaking = args[0].equals("leaking");
+        seconds = Double.parseDouble(args[1]);
+    }
+
+    void run(int perSecond, Request request) throws Exception {
+        long start = System.nanoTime();
+        for (int number = 0; System.nanoTime() - start < seconds * 1e9; number++) {
+            request.serve(number);
+            for (int left = GARBAGE_PER_SECOND / perSecond; left > 0; left -= 8192) {
+                sink = new byte[Math.min(left, 8192)];
+            }
+            long early = start + number * 1_000_000_000L / perSecond - System.nanoTime();
+            if (early > 2_000_000) {
+                Thread.sleep(early / 1_000_000);
+            }
+        }
+        // Threads that the program has leaked would keep the JVM alive.
+        System.exit(0);
+    }
+}
