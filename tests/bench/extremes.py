@@ -60,15 +60,16 @@ def time_analyzer(directory: Path, heavy_class: str) -> None:
     recording, sites = directory / "summary.jsonl", directory / "sites.jsonl"
     text, dump = directory / "run.txt", directory / "run.hprof"
     commands: list[list[harness.Argument]] = [
-        *([command, recording] for command in ("show", "gcs", "diff", "leaks", "check")),
+        ["show", recording], ["gcs", recording], ["diff", recording], ["leaks", recording], ["check", recording],
         ["show", recording, "--all"], ["show", recording, "--top", 0, "--format", "json"],
         ["merge", recording, sites, "-o", directory / "merged.jsonl"],
         ["report", recording, "-o", directory / "page.html"],
-        *(["export", sites, "--to", to, "-o", directory / to] for to in ("pprof", "collapsed", "trace", "prometheus")),
         ["sites", sites], ["leaks", text],
         ["show", dump], ["retained", dump], ["why", dump, heavy_class], ["refs", dump],
         ["report", dump, "-o", directory / "dump.html"],
     ]
+    for kind in ("pprof", "collapsed", "trace", "prometheus"):
+        commands.append(["export", sites, "--to", kind, "-o", directory / kind])
     for command in commands:
         seconds, peak_mb = bench.time_command([harness.PLAIN_ANALYZER, *command], statuses=(0, 1, 3))
         words = " ".join(word.name if isinstance(word, Path) else str(word) for word in command)
