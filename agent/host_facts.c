@@ -119,3 +119,9 @@ bool host_count_collections(JNIEnv *jni, uint64_t *gen) {
     (*jni)->PopLocalFrame(jni, NULL);
     return counted;
 }
+
+int host_processors(void) {
+    jint count = 1;
+    (*host_jvmti())->GetAvailableProcessors(host_jvmti(), &count);
+    return count;
+}
