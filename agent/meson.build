@@ -7,6 +7,7 @@ agent_sources = files(
   'cohorts.c',
   'dump.c',
   'entry.c',
+  'explicit_gc.c',
   'files.c',
   'governor.c',
   'host.c',

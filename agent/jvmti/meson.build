@@ -1,3 +1,4 @@
 agent_sources += files(
+  'fields.c',
   'sampler.c',
 )
