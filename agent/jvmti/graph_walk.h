@@ -9,15 +9,17 @@
 /* The walk numbers objects in the low half of their tags, and clears that half before it returns. */
 #define GRAPH_WALK_TAG_BITS 32
 
+/* Its functions are called on the walking thread, just after the application's stop, and see only the high halves of
+ * tags. What is reachable is decided here: not what only weak or phantom references lead to, but also what the fields
+ * of a reachable java.lang.Class hold. */
 struct walk_rider {
     jvmtiEnv *jvmti; /* Holds the rider's tags, whose low halves must be 0. */
-    /* Called for every reference with only the high halves of the tags, which it may change. Its result says whether
-     * the reference is followed, and so decides what is reachable. */
-    jvmtiHeapReferenceCallback reference;
+    /* Called once for each reachable object, classes first. A changed tag takes effect before `walked`. */
+    void (*meet)(jlong class_tag, jlong size, jlong *tag, void *data);
     void *data;
-    /* Optional: an object's age, or GRAPH_NONE, from its tag as the rider left it on first meeting the object. */
+    /* Optional: an object's age, or GRAPH_NONE, from its tag as `meet` left it. */
     uint32_t (*age)(jlong tag, void *data);
-    /* Optional: called once, just after the walk, to close the count. Returns what is orphaned. */
+    /* Optional: called once, after the last `meet`, to close the count. Returns what is orphaned. */
     struct census_orphans (*walked)(JNIEnv *jni, void *data);
 };
 
