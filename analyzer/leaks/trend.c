@@ -219,15 +219,24 @@ static struct trend judge_onset(const struct window *main) {
     return trend.shape == TREND_STEADY && rise_of(&quarter) > rise_of(&half) / 2 ? trend : (struct trend){0};
 }
 
+/* Where points are scarce, those of the warm-up may complete the proof if they lie on the same course. */
+static struct trend judge_with_warm_up(const struct window *whole, const struct window *main, struct trend trend) {
+    enum trend_shape shape = judge_window(whole).shape;
+    if (trend.shape == TREND_UNPROVEN && shape == TREND_STEADY) {
+        return trend_of(main, TREND_STEADY);
+    }
+    bool same_course = trend_slope(main->points, main->count) >= 0.75 * trend_slope(whole->points, whole->count);
+    return trend.shape == TREND_NONE && shape == TREND_NOISY && same_course ? trend_of(main, TREND_NOISY) : trend;
+}
+
 struct trend trend_judge(const struct point *points, size_t count, double start) {
     if (count < 2) {
         return (struct trend){0};
     }
     struct window whole = {points, count, points[count - 1].x - start}, main = window_after(&whole, TREND_WARM_UP);
     struct trend trend = judge_window(&main);
-    if (trend.shape == TREND_UNPROVEN && main.count > 2 && judge_window(&whole).shape == TREND_STEADY) {
-        /* Too few points by themselves, but those of the warm-up lie on the same course. */
-        trend.shape = TREND_STEADY;
+    if (main.count > 2 && main.count < 2 * ENOUGH_POINTS) {
+        trend = judge_with_warm_up(&whole, &main, trend);
     }
     if (trend.shape >= TREND_NOISY) {
         return trend;
