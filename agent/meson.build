@@ -12,6 +12,7 @@ agent_sources = files(
   'governor.c',
   'host.c',
   'host_facts.c',
+  'loader_label.c',
   'reporter.c',
   'calls.c',
   'control.c',

@@ -2,7 +2,7 @@
 
 #include "agent/hotspot/classes.h"
 #include "agent/hotspot/fields.h"
-#include "common/class_name.h"
+#include "agent/loader_label.h"
 #include "common/map.h"
 
 #include <inttypes.h>
