@@ -5,7 +5,8 @@ from pathlib import Path
 
 import harness
 
-TOMCAT = [Path("/usr/share/java/tomcat10-embed-core.jar"), Path("/usr/share/java/tomcat10-annotations-api.jar")]
+TOMCAT = [Path(f"/usr/share/java/tomcat10-{part}.jar") for part in (
+    "annotations-api", "api", "catalina", "coyote", "jaspic-api", "jni", "juli", "servlet-api", "util", "util-scan")]
 GUAVA = [Path("/usr/share/java/guava.jar")]
 
 
