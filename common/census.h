@@ -111,6 +111,7 @@ struct census {
 
     const struct census_row *rows; /* In no set order. */
     size_t row_count;
+    size_t unlisted_rows; /* Classes that a text table only summed up. */
     const struct census_site *sites;
     size_t site_count;
     enum quality sites_live_is; /* QUALITY_KEPT while dead old samples may still be counted, else an estimate. */

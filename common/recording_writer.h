@@ -16,8 +16,5 @@ void recording_writer_destroy(struct recording_writer *writer);
 bool recording_write(struct recording_writer *writer, FILE *out, const struct census_run *run,
                      const struct census *census);
 
-/* What was written last never reached the file, so the next table must not build on it: it will be a keyframe, after
- * the heading if that was lost with it. */
-void recording_writer_lost(struct recording_writer *writer);
-/* The next table starts a file that reads on its own. */
+/* The next table will be a keyframe after a heading: for a new file, or because tables never reached this one. */
 void recording_writer_start_part(struct recording_writer *writer);

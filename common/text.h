@@ -18,5 +18,7 @@ void text_print(FILE *out, const char *text);
 /* How many columns of a terminal the printable form takes. */
 size_t text_width(const char *text);
 
+/* `text` must not be at its end. */
+const char *text_next_character(const char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
