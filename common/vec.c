@@ -23,3 +23,11 @@ bool vec_zero_up_to(void *items, size_t *count, size_t wanted, size_t item_size)
     *count = wanted;
     return true;
 }
+
+bool vec_copy_to_end(void *items, size_t *count, const void *added, size_t added_count, size_t item_size) {
+    if (added_count) {
+        memcpy((char *)items + *count * item_size, added, added_count * item_size);
+        *count += added_count;
+    }
+    return true;
+}

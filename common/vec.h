@@ -14,7 +14,7 @@
         size_t capacity; \
     }
 
-/* These three return false, and change nothing, when memory runs out. */
+/* These four return false, and change nothing, when memory runs out. */
 #define vec_reserve(vec, wanted) \
     ((wanted) <= (vec)->capacity || vec_grow(&(vec)->items, &(vec)->capacity, (wanted), sizeof *(vec)->items))
 #define vec_push(vec, ...) \
@@ -23,6 +23,8 @@
 #define vec_extend(vec, wanted)  \
     ((wanted) <= (vec)->count || \
      (vec_reserve(vec, wanted) && vec_zero_up_to((vec)->items, &(vec)->count, (wanted), sizeof *(vec)->items)))
+
+#define vec_append(vec, other) (vec_reserve(vec, (vec)->count + (other)->count) && vec_copy_to_end((vec)->items, &(vec)->count, (other)->items, (other)->count, sizeof *(vec)->items))
 
 #define vec_sort(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)
@@ -36,3 +38,4 @@
 
 bool vec_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);
 bool vec_zero_up_to(void *items, size_t *count, size_t wanted, size_t item_size);
+bool vec_copy_to_end(void *items, size_t *count, const void *added, size_t added_count, size_t item_size);

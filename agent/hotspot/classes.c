@@ -224,6 +224,14 @@ enum class_standing class_standing(uint32_t slot) {
     return slot < entries.count ? entries.items[slot].standing : CLASS_ABSENT;
 }
 
+/* Walkers ask while others may be adding classes. */
+bool class_is_hidden(uint32_t slot) {
+    pthread_mutex_lock(&learning);
+    bool hidden = class_standing(slot) >= CLASS_FILLER;
+    pthread_mutex_unlock(&learning);
+    return hidden;
+}
+
 vm_addr class_klass(uint32_t slot) {
     return entries.items[slot].klass;
 }

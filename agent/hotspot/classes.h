@@ -103,6 +103,8 @@ void classes_forget(void);
 /* Slots are below this. Slot 0 is never used. */
 uint32_t classes_slot_limit(void);
 enum class_standing class_standing(uint32_t slot);
+/* Whether the class has no row in tables. */
+bool class_is_hidden(uint32_t slot);
 /* The Klass in a slot, or 0. */
 vm_addr class_klass(uint32_t slot);
 /* The slot of a Klass, or 0. */

@@ -55,6 +55,11 @@ struct symbol klass_name(vm_addr klass) {
     return symbol_at(vm_word(klass + layout.klass.name));
 }
 
+vm_addr method_holder(const void *method_id) {
+    vm_addr code = vm_word(vm_word((vm_addr)method_id) + layout.method.const_method);
+    return vm_word(vm_word(code + layout.method.constants) + layout.method.holder);
+}
+
 uint32_t read_unsigned5(vm_addr *at) {
     uint32_t excluded = layout.release >= 21, sum = 0;
     for (unsigned i = 0; i < 5; i++) {

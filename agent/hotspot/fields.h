@@ -16,6 +16,8 @@ char *symbol_copy(struct symbol symbol);
 /* Entry `index` of a ConstantPool. */
 struct symbol constant_symbol(vm_addr constants, uint32_t index);
 struct symbol klass_name(vm_addr klass);
+/* The Klass that declares the method with this jmethodID. */
+vm_addr method_holder(const void *method_id);
 
 struct field {
     struct symbol name, signature;

@@ -56,6 +56,9 @@ struct heap {
 
 extern struct heap heap;
 
+#define EACH_STRETCH(stretch) \
+    for (const struct stretch *stretch = heap.stretches; (stretch) < heap.stretches + heap.count; (stretch)++)
+
 /* The collector in use, or NULL if it is none of the three. */
 const struct collector *heap_find_collector(void);
 bool heap_open(struct error *err);

@@ -36,7 +36,6 @@ static bool read_offsets(struct error *err) {
         {VM_FIELD, false, "ConstMethod::_constants", &layout.method.constants},
         {VM_FIELD, false, "ConstantPool::_pool_holder", &layout.method.holder},
         {VM_SIZE, false, "ConstantPool", &layout.method.constants_size},
-        {VM_FIELD, false, "ObjectMonitor::_metadata|ObjectMonitor::_header", &layout.monitor_mark},
         {VM_FIELD, false, "java_lang_Class::_klass_offset", &layout.mirror.klass},
         {VM_FIELD, false, "java_lang_Class::_oop_size_offset", &layout.mirror.size},
         {VM_FIELD, false, "java_lang_Class::_static_oop_field_count_offset", &layout.mirror.static_count},

@@ -14,7 +14,6 @@ struct layout {
     uintptr_t reference_size, reference_base, reference_shift;
     /* Where the mark word of a locked object goes. */
     bool mark_moves_to_stack, mark_moves_to_monitor;
-    uintptr_t monitor_mark;
 
     struct {
         uintptr_t layout_helper, name, super, mirror, loader_data, next, vtable_length;

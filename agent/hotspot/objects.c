@@ -20,7 +20,7 @@ uint64_t object_odd_size(vm_addr object, const struct shape *shape) {
 uint64_t object_mark(vm_addr object) {
     uint64_t mark = vm_load64(object), lock = mark & MARK_LOCK_BITS;
     if (lock == MARK_MONITOR && layout.mark_moves_to_monitor) {
-        return vm_load64((mark ^ MARK_MONITOR) + layout.monitor_mark);
+        return vm_load64(mark ^ MARK_MONITOR); /* A monitor starts with the mark word. */
     }
     return lock == 0 && mark && layout.mark_moves_to_stack ? vm_load64(mark) : mark;
 }

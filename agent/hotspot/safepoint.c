@@ -55,7 +55,7 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     struct visit *visit = context;
     struct safepoint_task *task = visit->task;
     /* JVMTI hides addresses, but HotSpot keeps the object, its size and its tag side by side. */
-    visit->unrecognized |= tag[-1] != size;
+    visit->unrecognized |= tag[-1] != size || (*tag == ANCHOR_TAG && (vm_addr)tag[-2] != *handle_slot(anchor));
     if (!visit->arrived && !visit->unrecognized) {
         visit->arrived = true;
         visit->plan = task->arrive(task);

@@ -38,7 +38,7 @@ bool threads_open(struct error *err) {
     return true;
 }
 
-static size_t thread_count(void) {
+size_t threads_count(void) {
     size_t count = vm_u32(vm_word(offsets.list) + offsets.length);
     return count < MAX_THREADS ? count : 0;
 }
@@ -52,7 +52,7 @@ static int by_start(const void *a, const void *b) {
 }
 
 bool threads_find_holes(hole_list *holes) {
-    for (size_t i = 0, count = thread_count(); i < count; i++) {
+    for (size_t i = 0, count = threads_count(); i < count; i++) {
         vm_addr buffer = thread_at(i) + offsets.buffer;
         struct hole hole = {vm_word(buffer + offsets.top), vm_word(buffer + offsets.end)};
         if (!hole.start && !hole.end) {
@@ -69,7 +69,7 @@ bool threads_find_holes(hole_list *holes) {
 }
 
 void threads_visit_roots(void (*visit)(void *context, vm_addr object), void *context) {
-    for (size_t i = 0, count = thread_count(); i < count; i++) {
+    for (size_t i = 0, count = threads_count(); i < count; i++) {
         vm_addr thread = thread_at(i);
         visit(context, vm_word(thread + offsets.exception));
         for (size_t handle = 0; handle < COUNT_OF(offsets.handles); handle++) {

@@ -12,6 +12,7 @@ struct hole {
 typedef VEC(struct hole) hole_list;
 
 bool threads_open(struct error *err);
+size_t threads_count(void);
 /* Appends the holes in eden, in address order. Returns false if they make no sense or memory runs out. */
 bool threads_find_holes(hole_list *holes);
 /* Calls `visit` with the objects that threads hold and JVMTI does not report: those of hidden threads, scoped values,

@@ -3,6 +3,7 @@
  * guess may lead to something long dead. */
 #include "agent/hotspot/trace.h"
 
+#include "agent/hotspot/fields.h"
 #include "agent/hotspot/loaders.h"
 #include "agent/hotspot/objects.h"
 #include "agent/hotspot/threads.h"
@@ -250,8 +251,7 @@ static void mark_strongly(struct marking *marking, size_t threads) {
     VEC_EACH (root, marking->trace->roots) {
         mark(marker, root->object);
         if (root->method && root->method != previous) {
-            vm_addr code = vm_word(vm_word((vm_addr)root->method) + layout.method.const_method);
-            mark_class(marker, vm_word(vm_word(code + layout.method.constants) + layout.method.holder));
+            mark_class(marker, method_holder(root->method));
             previous = root->method;
         }
     }

@@ -1,0 +1,27 @@
+/* What was allocated in eden since the last collection: counted by a walk where the governor allows one, and otherwise
+ * the new survivors, which are counted anyway, plus an estimate from samples of those that died. */
+#pragma once
+
+#include "agent/hotspot/walk.h"
+#include "agent/update.h"
+
+/* Starts or stops taking samples. Not in a pause. */
+void eden_set_sampling(bool on);
+/* What the next walk is expected to cost, or 0 once walks have been given up. */
+int64_t eden_forecast_ns(void);
+
+/* The rest is for a safepoint, after `heap_read`. */
+/* Adds the parts of eden that hold new objects. Returns false where they cannot be told. */
+bool eden_plan(struct walk *walk);
+/* Before a collection. Fails only if the walk meets nonsense, and then falls back on the samples. */
+bool eden_observe(struct error *err);
+/* Whether that counted them all, and if so how many of a class. */
+bool eden_was_counted(void);
+uint64_t eden_count(uint32_t slot);
+/* After the collection: adds the allocations. `survivors` is the collection's walk, after `intake_adopt`. */
+void eden_report(const struct walk *survivors, struct update *update);
+/* Discards what was observed. `eden_report` then has only the survivors, as a lower bound. */
+void eden_forget(void);
+
+/* Adds a walk's counts as allocations. */
+void allocations_add(const struct walk *walk, struct update *update);
