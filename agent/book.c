@@ -16,6 +16,7 @@ struct tally {
 struct survivors {
     uint64_t live, bytes;
     uint32_t samples;
+    enum quality is;
     bool changed;
     struct cohorts cohorts;
 };
@@ -131,7 +132,7 @@ static bool enter_population(struct book *book, const struct population *populat
         struct account *account = account_of(book, count->slot);
         if (account) {
             struct survivors *survivors = whole ? &account->whole : &account->running;
-            *survivors = (struct survivors){count->live, count->bytes, count->samples, true, survivors->cohorts};
+            *survivors = (struct survivors){count->live, count->bytes, count->samples, count->is, true, survivors->cohorts};
         }
     }
     VEC_EACH (births, &population->births) {
@@ -256,7 +257,7 @@ static bool fill_survivors(const struct book *book, const struct update *update,
     row->live = survivors->live;
     row->bytes = survivors->bytes;
     row->live_samples = row->live ? survivors->samples : 0;
-    row->live_is = update->live_is;
+    row->live_is = row->live ? worse(update->live_is, survivors->is) : update->live_is;
     if (account->may_be_filler && !update->is_whole) {
         row->live_is = worse(row->live_is, QUALITY_KEPT);
     } else if (update->live_is == QUALITY_ESTIMATE && row->live_samples < CENSUS_MIN_SAMPLES) {

@@ -54,7 +54,8 @@ static uint64_t room_in_group(const struct hierarchy *hierarchy, const char *fol
     return limit > used ? limit - used : 0;
 }
 
-/* In a container the group's path may not exist, because the mount itself is the group. Going up finds it either way. */
+/* In a container the group's path may not exist, because the mount itself is the group. Going up finds it either way.
+ */
 static uint64_t room_in_groups(const struct hierarchy *hierarchy, const char *root, const char *group) {
     struct path folder;
     uint64_t least = NOT_FOUND;

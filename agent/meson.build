@@ -10,6 +10,7 @@ agent_sources = files(
   'explicit_gc.c',
   'files.c',
   'governor.c',
+  'headroom.c',
   'host.c',
   'host_facts.c',
   'loader_label.c',

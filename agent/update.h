@@ -23,6 +23,7 @@ struct allocation {
 struct class_count {
     uint32_t slot, samples; /* No samples means that the instances were counted. */
     uint64_t live, bytes;
+    enum quality is; /* Where this count is worse than its table. */
 };
 
 /* `samples` objects of known birth that stand for `weight` live instances. Both are negative for objects that died.

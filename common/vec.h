@@ -24,7 +24,9 @@
     ((wanted) <= (vec)->count || \
      (vec_reserve(vec, wanted) && vec_zero_up_to((vec)->items, &(vec)->count, (wanted), sizeof *(vec)->items)))
 
-#define vec_append(vec, other) (vec_reserve(vec, (vec)->count + (other)->count) && vec_copy_to_end((vec)->items, &(vec)->count, (other)->items, (other)->count, sizeof *(vec)->items))
+#define vec_append(vec, other)                          \
+    (vec_reserve(vec, (vec)->count + (other)->count) && \
+     vec_copy_to_end((vec)->items, &(vec)->count, (other)->items, (other)->count, sizeof *(vec)->items))
 
 #define vec_sort(vec, compare) \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)

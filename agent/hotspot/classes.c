@@ -153,9 +153,9 @@ static enum class_standing standing_by_name(struct symbol name) {
     if (layout.release < 21) {
         return symbol_is(name, "[I") || symbol_is(name, "java/lang/Object") ? CLASS_DOUBTFUL : CLASS_LISTED;
     }
-    bool is_filler = symbol_is(name, "[Ljdk/internal/vm/FillerElement;") ||
-                     symbol_is(name, "Ljdk/internal/vm/FillerArray;") ||
-                     symbol_is(name, "[Ljdk/internal/vm/FillerArray;") || symbol_is(name, "jdk/internal/vm/FillerObject");
+    bool is_filler =
+        symbol_is(name, "[Ljdk/internal/vm/FillerElement;") || symbol_is(name, "Ljdk/internal/vm/FillerArray;") ||
+        symbol_is(name, "[Ljdk/internal/vm/FillerArray;") || symbol_is(name, "jdk/internal/vm/FillerObject");
     return is_filler ? CLASS_FILLER : CLASS_LISTED;
 }
 

@@ -67,7 +67,8 @@ static bool g1_probe(struct error *err) {
     g1.type += tag;
     heap.count = vm_word(table + length);
     heap.region_shift = vm_u32(table + shift);
-    if (heap.region_shift < 20 || heap.region_shift > 40 || heap.count != (heap.end - heap.start) >> heap.region_shift) {
+    if (heap.region_shift < 20 || heap.region_shift > 40 ||
+        heap.count != (heap.end - heap.start) >> heap.region_shift) {
         return error_set(err, "G1's region table is unreadable");
     }
     g1.previous_marks = layout.release < 21 ? find_previous_marks(heap_size) : 0;

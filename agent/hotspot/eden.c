@@ -37,9 +37,7 @@ static struct walk counted;
 static VEC(uint64_t) counts; /* By slot. */
 static VEC(struct watched) watched;
 static uint64_t eden_bytes;
-static struct {
-    double real_bytes, sampled_bytes, samples;
-} scale;
+static struct { double real_bytes, sampled_bytes, samples; } scale;
 
 static struct forecast cost = {.fixed_ns = 50e3, .ns_per_unit = 0.05};
 static _Atomic int64_t next_cost_ns;
@@ -150,7 +148,8 @@ static bool count_all(struct error *err) {
     return done;
 }
 
-/* The JVM's sampler drifts, and misses a thread's first buffer. How much eden really holds is known, and corrects it. */
+/* The JVM's sampler drifts, and misses a thread's first buffer. How much eden really holds is known, and corrects it.
+ */
 static void identify_samples(void) {
     double bytes = 0;
     VEC_EACH (sample, &watched) {

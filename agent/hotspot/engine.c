@@ -13,6 +13,7 @@
 #include "common/clock.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define WATCH_FOR_SILENT_NS (100 * NS_PER_MS)
 #define IDLE_NS (3600 * NS_PER_S)
@@ -87,7 +88,7 @@ static void serve(JNIEnv *jni, struct request *request, struct notes *notes) {
 
 static void finish_due_dump(const struct look_order *order, const struct error *failure) {
     struct error ignored;
-    dump_finish(order->dump, failure, NULL, &ignored);
+    dump_finish(order->dump, failure, &ignored);
 }
 
 static void dump_after(JNIEnv *jni, struct census_event event, struct notes *notes) {
@@ -114,7 +115,7 @@ static bool follow_collections(JNIEnv *jni, struct notes *notes) {
     if (notes->has_due_dump && !look_is_under_way()) {
         notes->has_due_dump = false;
         dump_after(jni, notes->due_dump, notes);
-    } else if (!draining) {
+    } else {
         look_if_due(jni, notes);
     }
     notes_deliver(notes, NULL);

@@ -168,7 +168,8 @@ static void settle(struct cohort *cohort, struct pick *picks, const struct intak
     }
     class->owed = fmax(class->owed + cohort->firsts, -3 * error);
     if (cohort->firsts >= 0.5 && cohort->firsts > 3 * error) {
-        walk->firsts.items[walk->firsts.count++] = (struct first_count){cohort->slot, (uint64_t)llround(cohort->firsts)};
+        walk->firsts.items[walk->firsts.count++] =
+            (struct first_count){cohort->slot, (uint64_t)llround(cohort->firsts)};
     }
 }
 

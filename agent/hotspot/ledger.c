@@ -16,7 +16,7 @@ struct account {
     vm_addr counted_top;
     tally_list tallies; /* Entries for one slot add up. */
     size_t merged_count;
-    int64_t objects, bytes; /* As counted, before any correction. */
+    int64_t objects, bytes;    /* As counted, before any correction. */
     uint32_t born_slot, birth; /* The humongous object, while the reporter knows its birth. */
 };
 

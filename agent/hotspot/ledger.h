@@ -16,8 +16,8 @@ typedef VEC(struct correction) correction_list;
 
 /* What a young collection did beyond the ordinary. */
 struct young_outcome {
-    bool freed_old;  /* A mixed collection. */
-    bool lost_ages;  /* Older objects may look like first survivors. */
+    bool freed_old; /* A mixed collection. */
+    bool lost_ages; /* Older objects may look like first survivors. */
 };
 
 /* Starts from an empty heap. */

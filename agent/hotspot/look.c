@@ -83,7 +83,7 @@ static enum safepoint_plan split(struct safepoint_task *task) {
     int descriptors[DUMP_MAX_DESCRIPTORS];
     size_t count = look->order.dump ? dump_descriptors(look->order.dump, descriptors) : 0;
     look->has_child = snapshot_fork(&look->snapshot, descriptors, count);
-    look->snapshot.cancelled = look->order.is_request || look->order.dump ? &all_given_up : &traces_given_up;
+    look->snapshot.cancelled = look->place == IN_CHILD ? &traces_given_up : &all_given_up;
     if (look->has_child) {
         return look->snapshot.pid ? PLAN_LEAVE : PLAN_RUN;
     }
@@ -240,7 +240,8 @@ static void say_failure_once(const struct look_order *order, const struct error 
 void look_if_due(JNIEnv *jni, struct notes *notes) {
     const struct note *note = notes->last;
     const struct options *options = options_current();
-    if (!note || note->update->live_is == QUALITY_EXACT || under_way || !options->summary) {
+    if (!note || note->update->live_is == QUALITY_EXACT || under_way || !options->summary ||
+        (traces_given_up && !note->update->silent)) {
         return;
     }
     int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
@@ -250,9 +251,9 @@ void look_if_due(JNIEnv *jni, struct notes *notes) {
     /* A silent update has no counts to show until a trace has been made, whatever that costs. */
     bool needed = note->update->silent, unasked = options->reach == REACH_AUTO && !needed;
     bool in_pause = needed || governor_wants_reach(roots_ns + trace_ns, roots_ns + trace_ns + saved_ns);
-    bool in_child = needed ? options->reach != REACH_OFF
-                           : governor_wants_reach(roots_ns + fork_ns,
-                                                  roots_ns + FORK_COST_FACTOR * fork_ns + trace_ns + saved_ns);
+    bool in_child =
+        needed ? options->reach != REACH_OFF
+               : governor_wants_reach(roots_ns + fork_ns, roots_ns + FORK_COST_FACTOR * fork_ns + trace_ns + saved_ns);
     const struct look_order order = {.done = say_failure_once};
     bool is_brief = trace_ns <= BRIEF_NS;
     if (!is_brief && (in_child || in_pause) && options->reach != REACH_OFF &&

@@ -38,7 +38,8 @@ static void guess(vm_addr from, vm_addr to, void (*visit)(void *context, vm_addr
     }
 }
 
-void chunk_visit(vm_addr chunk, const struct shape *shape, void (*visit)(void *context, vm_addr object), void *context) {
+void chunk_visit(vm_addr chunk, const struct shape *shape, void (*visit)(void *context, vm_addr object),
+                 void *context) {
     uint64_t size = vm_load32(chunk + layout.chunk.size), sp = vm_load32(chunk + layout.chunk.sp);
     uint64_t locks = layout.chunk.lock_count ? vm_u8(chunk + layout.chunk.lock_count) : 0;
     if (sp > size || locks > size) {

@@ -26,7 +26,7 @@ static uint32_t collecting; /* A bit for each open pair, the innermost lowest: w
 static bool engaged;        /* Whether the open pairs are being followed. */
 static bool is_stale;       /* The heap has changed unobserved. */
 static bool has_observed;   /* Eden was observed for the collection under way. */
-static bool young_failed;   /* A young collection ran out of room, and the full one that follows will finish its work. */
+static bool young_failed; /* A young collection ran out of room, and the full one that follows will finish its work. */
 
 /* The next table, as far as it is known. */
 static struct note *pending;
@@ -117,8 +117,10 @@ static void account_for(bool full) {
     tracers_cut(&walk, full ? 0 : young_since());
     if (intake_walk(&walk, ledger_population, &err) || abandon(&err)) {
         ledger_enter(&walk, UINT32_MAX, update);
-        struct intake intake = {full ? INTAKE_FULL : outcome.lost_ages ? INTAKE_MIXED : INTAKE_CLEAN, (uint32_t)birth,
-                                ledger_population, eden_was_counted() ? eden_count : NULL};
+        struct intake intake = {full                ? INTAKE_FULL
+                                : outcome.lost_ages ? INTAKE_MIXED
+                                                    : INTAKE_CLEAN,
+                                (uint32_t)birth, ledger_population, eden_was_counted() ? eden_count : NULL};
         if (full && update->after_gap) {
             walk.firsts.count = 0; /* No tracer explains the objects from before the gap, so all would pass for new. */
         }
@@ -318,7 +320,8 @@ bool pause_catch_up(struct error *err) {
     is_stale |= young_failed;
     bool done = catch_up();
     own_ns += clock_ns();
-    return done || error_set(err, "%s", pending && pending->complaint.text[0] ? pending->complaint.text : "out of memory");
+    return done ||
+           error_set(err, "%s", pending && pending->complaint.text[0] ? pending->complaint.text : "out of memory");
 }
 
 const struct update *pause_pending(void) {

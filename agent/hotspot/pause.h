@@ -1,5 +1,5 @@
-/* What the direct engine does in the collector's pauses. The JVM calls it, and runs every safepoint task, on one thread,
- * so the ledger, the tracers and the classes need no lock. */
+/* What the direct engine does in the collector's pauses. The JVM calls it, and runs every safepoint task, on one
+ * thread, so the ledger, the tracers and the classes need no lock. */
 #pragma once
 
 #include "agent/hotspot/reach.h"

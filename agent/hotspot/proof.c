@@ -206,8 +206,9 @@ static bool check_all(struct proof *proof) {
         const char *subject;
         bool (*holds)(struct proof *proof);
     } checks[] = {
-        {"the heap's spaces", spaces_hold}, {"classes", classes_hold},       {"object sizes", sizes_hold},
-        {"references", references_hold},    {"class loaders", loaders_hold}, {"threads", threads_hold},
+        {"the heap's spaces", spaces_hold}, {"classes", classes_hold},
+        {"object sizes", sizes_hold},       {"references", references_hold},
+        {"class loaders", loaders_hold},    {"threads", threads_hold},
         {"allocation buffers", eden_holds}, {"the collection counters", counters_hold},
     };
     if (!layout_read(proof->err) || !heap_open(proof->err) || !threads_open(proof->err)) {

@@ -159,8 +159,11 @@ static struct reach *reach_create_empty(void) {
 
 struct reach *reach_create(const struct trace *trace, uint64_t gen, bool is_request, const struct update *pending,
                            size_t threads, struct error *err) {
-    struct counting counting = {
-        .trace = trace, .reach = reach_create_empty(), .gen = (uint32_t)gen, .is_request = is_request, .threads = threads};
+    struct counting counting = {.trace = trace,
+                                .reach = reach_create_empty(),
+                                .gen = (uint32_t)gen,
+                                .is_request = is_request,
+                                .threads = threads};
     bool done = (counting.reach || error_no_memory(err)) && count_marked(&counting, err) &&
                 (fill(&counting, pending) || error_no_memory(err));
     walk_finish(&counting.survivors);
@@ -190,9 +193,10 @@ struct wire {
 };
 
 #define CARRY(wire, value) ((wire)->transfer((wire)->context, &(value), sizeof(value)))
-#define CARRY_VEC(wire, vec)                                                                            \
-    ((wire)->count = (vec)->count, CARRY(wire, (wire)->count) && vec_extend(vec, (wire)->count) && \
-                                       (wire)->transfer((wire)->context, (vec)->items, (vec)->count * sizeof *(vec)->items))
+#define CARRY_VEC(wire, vec)                                         \
+    ((wire)->count = (vec)->count,                                   \
+     CARRY(wire, (wire)->count) && vec_extend(vec, (wire)->count) && \
+         (wire)->transfer((wire)->context, (vec)->items, (vec)->count * sizeof *(vec)->items))
 
 static bool carry_text(struct wire *wire, char **text) {
     size_t size = *text ? strlen(*text) + 1 : 0;

@@ -91,7 +91,8 @@ static void close_all_but(int pipe, const int *descriptors, size_t count) {
     for (unsigned from = 0;;) {
         unsigned next = (unsigned)pipe >= from ? (unsigned)pipe : UINT32_MAX;
         for (size_t i = 0; i < count; i++) {
-            next = (unsigned)descriptors[i] >= from && (unsigned)descriptors[i] < next ? (unsigned)descriptors[i] : next;
+            next =
+                (unsigned)descriptors[i] >= from && (unsigned)descriptors[i] < next ? (unsigned)descriptors[i] : next;
         }
         if (next > from) {
             close_between(from, next - 1);

@@ -14,7 +14,7 @@ struct snapshot {
     uint64_t heap_used;
     int64_t fork_ns;
     const atomic_bool *cancelled; /* Set this after the fork: a read fails once it is true. */
-    struct error failure; /* Why a transfer has failed. */
+    struct error failure;         /* Why a transfer has failed. */
 };
 
 /* Whether a fork gives a true image of this heap, and there is memory for all of it to be copied. An `unasked` one also

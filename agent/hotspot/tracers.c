@@ -23,7 +23,8 @@ const tracer_list *tracers_all(void) {
 }
 
 bool births_add(struct population *population, uint32_t slot, uint32_t birth, int32_t samples, double weight) {
-    struct birth_count *last = population->births.count ? &population->births.items[population->births.count - 1] : NULL;
+    struct birth_count *last =
+        population->births.count ? &population->births.items[population->births.count - 1] : NULL;
     if (last && last->slot == slot && last->birth == birth) {
         last->samples += samples;
         last->weight += weight;

@@ -226,7 +226,8 @@ static void move_lane(struct walker *walker, size_t from, size_t to) {
 static void hand_in(struct walker *walker) {
     struct walk *found = &walker->found, *walk = walker->job->walk;
     VEC_EACH (slot, &walker->picking) {
-        found->out_of_memory |= !vec_push(&found->firsts, (struct first_count){*slot, walker->cells.items[*slot].firsts});
+        found->out_of_memory |=
+            !vec_push(&found->firsts, (struct first_count){*slot, walker->cells.items[*slot].firsts});
         walker->cells.items[*slot] = (struct cell){0};
     }
     walker->picking.count = 0;
