@@ -182,6 +182,14 @@ bool dump_has_values(const struct dump *dump) {
     return dump->values;
 }
 
+bool dump_has_text(const struct dump *dump) {
+    bool has_text = false;
+    for (size_t i = 0; i < dump->target_count; i++) {
+        has_text |= dump->targets[i]->kind == FILE_TEXT;
+    }
+    return has_text;
+}
+
 static bool has_room(int fd, uint64_t bytes, struct error *err) {
     return bytes <= file_room(fd) || error_set(err, "the disk has no room for the dump");
 }
@@ -253,11 +261,7 @@ static bool publish(struct dump *dump, struct error *err) {
 
 /* HPROF has no place for what a text dump says in its heading. */
 static void say_notes(const struct dump *dump) {
-    bool has_text = false;
-    for (size_t i = 0; i < dump->target_count; i++) {
-        has_text |= dump->targets[i]->kind == FILE_TEXT;
-    }
-    if (dump->skipped && !has_text) {
+    if (dump->skipped && !dump_has_text(dump)) {
         output_say("skipped %" PRIu64 " collection%s before the dump after GC %" PRIu64
                    ", while the previous dump was written",
                    dump->skipped, dump->skipped == 1 ? "" : "s", dump->gen);

@@ -29,6 +29,8 @@ void dump_reset_limit(void);
 /* The descriptors that a child must keep open. Returns their number. */
 size_t dump_descriptors(const struct dump *dump, int descriptors[DUMP_MAX_DESCRIPTORS]);
 bool dump_has_values(const struct dump *dump);
+/* Only text shows ages. */
+bool dump_has_text(const struct dump *dump);
 
 /* These are for a source. They use no JNI, JVMTI, stdio or shared lock. */
 /* Fills in the graph's heading, empties the files, and returns a sink that the caller destroys. So a source may try

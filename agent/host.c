@@ -145,3 +145,11 @@ bool host_start_native_thread(const char *name, void *(*body)(void *), void *arg
     pthread_detach(thread);
     return true;
 }
+
+/* HotSpot refuses to plan for more than this, though it would hold them. */
+#define PLANNED_REFERENCES_MAX 65536
+
+void host_expect_references(JNIEnv *jni, size_t count) {
+    (*jni)->EnsureLocalCapacity(jni, count < PLANNED_REFERENCES_MAX ? (jint)count : PLANNED_REFERENCES_MAX);
+    (*jni)->ExceptionClear(jni);
+}

@@ -35,6 +35,8 @@ const struct census_run *host_run(void);
 int64_t host_start_ms(void);
 double host_time_s(void);
 
+/* Tells -Xcheck:jni, which would warn on stdout, of the local references that JVMTI has just made or will make. */
+void host_expect_references(JNIEnv *jni, size_t count);
 /* Calls a method without arguments, static if `object` is NULL, that returns an object or a long. Zero on failure. */
 jvalue host_call(JNIEnv *jni, jobject object, jclass type, const char *name, const char *signature);
 /* Gen as the GarbageCollectorMXBeans give it. This runs Java code and loads classes, so it is for an attach only. */

@@ -1,5 +1,6 @@
 #include "common/graph.h"
 
+#include "common/text.h"
 #include "common/vec.h"
 
 enum graph_type graph_type_of(char descriptor) {
@@ -51,4 +52,21 @@ const char *graph_strength(const struct graph_class *type) {
         }
     }
     return NULL;
+}
+
+char *graph_text_create_utf8(const struct graph_text *text) {
+    char *modified = calloc(text->length + 1, 3), *at = modified;
+    for (size_t i = 0; modified && i < text->length; i++) {
+        unsigned code = graph_character(text, i);
+        if (code >= 0x800) {
+            *at++ = (char)(0xE0 | code >> 12);
+        }
+        if (code >= 0x80) {
+            *at++ = (char)((code >= 0x800 ? 0x80 : 0xC0) | (code >> 6 & 0x3F));
+        }
+        *at++ = (char)(code >= 0x80 ? 0x80 | (code & 0x3F) : code);
+    }
+    char *utf8 = modified ? text_create_utf8(modified, (size_t)(at - modified)) : NULL;
+    free(modified);
+    return utf8;
 }

@@ -168,6 +168,9 @@ const struct graph_field *graph_find_field(const struct graph_class *type, const
 /* How a java.lang.ref.Reference holds its referent: "soft", "weak", "final" or "phantom". NULL for other classes. */
 const char *graph_strength(const struct graph_class *type);
 
+/* The text in UTF-8, to be released with free(). NULL when memory runs out. */
+char *graph_text_create_utf8(const struct graph_text *text);
+
 static inline unsigned graph_primitive_size(enum graph_type type) {
     return 1u << (type & 3);
 }
@@ -196,4 +199,10 @@ static inline uint64_t graph_load(const struct graph_encoding *encoding, const v
 static inline uint64_t graph_load_id(const struct graph_encoding *encoding, const void *at) {
     uint64_t bits = encoding->reference_size == 4 ? graph_load(encoding, at, 4) : graph_load(encoding, at, 8);
     return bits ? encoding->base + (bits << encoding->shift) : 0;
+}
+
+static inline unsigned graph_character(const struct graph_text *text, size_t index) {
+    const struct graph_encoding encoding = {.big_endian = text->coding == GRAPH_UTF16_BIG_ENDIAN};
+    const uint8_t *bytes = text->data;
+    return text->coding == GRAPH_LATIN1 ? bytes[index] : (unsigned)graph_load(&encoding, bytes + 2 * index, 2);
 }

@@ -46,12 +46,6 @@ void text_put_value(struct outlet_buffer *buffer, enum graph_type type, uint64_t
     }
 }
 
-static unsigned character(const struct graph_text *text, size_t index) {
-    const struct graph_encoding encoding = {.big_endian = text->coding == GRAPH_UTF16_BIG_ENDIAN};
-    const uint8_t *bytes = text->data;
-    return text->coding == GRAPH_LATIN1 ? bytes[index] : (unsigned)graph_load(&encoding, bytes + 2 * index, 2);
-}
-
 /* Any other character than printable ASCII becomes `escape` and `digits` hexadecimal digits. */
 static inline void put_ascii(struct outlet_buffer *buffer, unsigned code, char escape, unsigned digits) {
     char *at = outlet_room(buffer, 6);
@@ -73,26 +67,21 @@ static inline void put_ascii(struct outlet_buffer *buffer, unsigned code, char e
 
 /* Writes characters outside ASCII from `first` on, and returns where it stopped. */
 static size_t put_run(struct outlet_buffer *buffer, const struct graph_text *text, size_t first) {
-    char bytes[3 * (RUN_MAX + 1)] = "", *at = bytes;
     size_t index = first;
-    for (unsigned code; index < text->length && (code = character(text, index)) >= 0x80; index++) {
+    for (unsigned code; index < text->length && (code = graph_character(text, index)) >= 0x80; index++) {
         bool ends_pair = code >> 10 == 0x37;
         if (index - first >= RUN_MAX + (size_t)ends_pair) {
             break;
         }
-        if (code >= 0x800) {
-            *at++ = (char)(0xE0 | code >> 12);
-        }
-        *at++ = (char)((code >= 0x800 ? 0x80 : 0xC0) | (code >> 6 & 0x3F));
-        *at++ = (char)(0x80 | (code & 0x3F));
     }
-    char *utf8 = text_create_utf8(bytes, (size_t)(at - bytes));
+    const char *start = (const char *)text->data + (text->coding == GRAPH_LATIN1 ? first : 2 * first);
+    char *utf8 = graph_text_create_utf8(&(struct graph_text){start, index - first, text->coding});
     char *printable = utf8 ? text_create_printable(utf8) : NULL;
     if (printable) {
         outlet_put_text(buffer, printable);
     }
     for (size_t i = first; !printable && i < index; i++) {
-        put_ascii(buffer, character(text, i), 'u', 4);
+        put_ascii(buffer, graph_character(text, i), 'u', 4);
     }
     free(utf8);
     free(printable);
@@ -102,7 +91,7 @@ static size_t put_run(struct outlet_buffer *buffer, const struct graph_text *tex
 void text_put_string(struct outlet_buffer *buffer, const struct graph_text *text) {
     outlet_put_text(buffer, "\"");
     for (size_t i = 0; i < text->length;) {
-        unsigned code = character(text, i);
+        unsigned code = graph_character(text, i);
         if (code < 0x80) {
             put_ascii(buffer, code, 'u', 4);
             i++;
