@@ -4,6 +4,7 @@ jni = dependency('jni', version: '>=11').as_system().partial_dependency(compile_
 agent_sources = files(
   'agent.c',
   'book.c',
+  'class_table.c',
   'cohorts.c',
   'dump.c',
   'entry.c',
@@ -23,6 +24,8 @@ agent_sources = files(
   'output.c',
   'parts.c',
   'spool.c',
+  'root_table.c',
+  'stacks.c',
   'update.c',
 )
 subdir('hotspot')

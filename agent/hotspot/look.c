@@ -6,6 +6,7 @@
 #include "agent/hotspot/ages.h"
 #include "agent/hotspot/classes.h"
 #include "agent/hotspot/eden.h"
+#include "agent/hotspot/graph_source.h"
 #include "agent/hotspot/pause.h"
 #include "agent/hotspot/snapshot.h"
 #include "agent/hotspot/threads.h"
@@ -36,6 +37,7 @@ struct look {
     enum place place;
     bool has_child, failed;
     struct snapshot snapshot;
+    struct stacks stacks;
     uint64_t gen, threads;
     int64_t stall_ns;
     struct reach *reach;
@@ -93,8 +95,12 @@ static enum safepoint_plan split(struct safepoint_task *task) {
 }
 
 static bool write_dump(struct look *look, const struct trace *trace, struct error *err) {
-    (void)look, (void)trace;
-    return error_set(err, "the direct engine has no graph source");
+    struct ages ages;
+    bool has_ages = ages_init(&ages, look->gen);
+    bool written = graph_source_write(trace, has_ages ? &ages : NULL, &look->stacks, look->order.dump,
+                                      look->reach->table->orphans, err);
+    ages_finish(&ages);
+    return written;
 }
 
 /* A child tells its parent how each of its two steps went. */
@@ -185,6 +191,7 @@ static void *finish(void *context) {
         cost_ns += snapshot_end(&look->snapshot) + (FORK_COST_FACTOR - 1) * look->snapshot.fork_ns;
     }
     governor_spend(look->order.is_request || look->order.dump ? 0 : cost_ns, true);
+    stacks_finish(&look->stacks);
     free(look);
     under_way = false;
     mailbox_ring();
@@ -192,7 +199,6 @@ static void *finish(void *context) {
 }
 
 static void start(JNIEnv *jni, const struct look_order *order, enum place place, struct notes *notes) {
-    (void)jni;
     struct error err;
     struct look *look = calloc(1, sizeof *look);
     if (!look) {
@@ -204,6 +210,9 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
     }
     *look = (struct look){.task = {arrive, split, run}, .order = *order, .notes = notes, .place = place};
     under_way = true;
+    if (order->dump) {
+        stacks_init(&look->stacks, jni);
+    }
     int64_t start_ns = clock_ns();
     if (!safepoint_run(&look->task, &err)) {
         fail(look, &err);
