@@ -148,13 +148,14 @@ static void engine_main(JNIEnv *jni) {
 }
 
 bool engine_direct_fits(struct error *err) {
+    struct error ignored;
+    bool has_tables = vm_open(&ignored);
     int release = vm_release();
     if (release != 17 && release != 21 && release != 25) {
         return error_set(err, "the direct engine knows JDK 17, 21 and 25, and this is JDK %d", release);
     }
-    struct error ignored;
     /* Where the tables are missing, the JVM may well be one that the engine is meant for. Opening it says so. */
-    bool can_tell = vm_open(&ignored) && vm_flag("UseG1GC");
+    bool can_tell = has_tables && vm_flag("UseG1GC");
     return !can_tell || heap_find_collector() || error_set(err, "the direct engine knows only G1, Parallel and Serial");
 }
 

@@ -18,6 +18,7 @@ struct table {
 };
 
 static struct table structs, types, ints, longs;
+static jint version; /* JVMTI's, which has followed the JDK's since 11. */
 static size_t field_name, field_is_static, field_address;
 
 static _Thread_local bool guarding;
@@ -76,6 +77,7 @@ bool vm_open(struct error *err) {
     if (structs.entries) {
         return true;
     }
+    (*host_jvmti())->GetVersionNumber(host_jvmti(), &version);
     Dl_info info;
     void *library = dladdr(*host_vm(), &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     bool found = library && exported(library, "Struct", "EntryFieldNameOffset", &field_name) &&
@@ -228,8 +230,5 @@ vm_addr vm_counter(const char *name) {
 }
 
 int vm_release(void) {
-    jint version = 0;
-    /* The JVMTI version has followed the JDK's since 11. */
-    (*host_jvmti())->GetVersionNumber(host_jvmti(), &version);
     return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
 }

@@ -37,7 +37,7 @@ vm_addr vm_flag(const char *name);
 bool vm_flag_is_on(const char *name);
 /* Where a PerfData value such as "sun.gc.collector.0.invocations" lies, or 0. */
 vm_addr vm_counter(const char *name);
-/* 17 for JDK 17.0.15, or 0. */
+/* 17 for JDK 17.0.15. Known once `vm_open` has been tried. */
 int vm_release(void);
 
 /* Never crashes: zeroes `out` and returns false where the memory cannot be read. */
