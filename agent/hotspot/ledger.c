@@ -22,6 +22,7 @@ struct account {
 
 struct class_total {
     int64_t objects, bytes;
+    uint64_t reported;
     uint32_t merging_at; /* While a list is merged: 1 + where this class's entry is. */
     bool has_changed;
 };
@@ -70,6 +71,10 @@ vm_addr ledger_counted_top(const struct stretch *stretch) {
 
 uint64_t ledger_population(uint32_t slot) {
     return slot < totals.count && totals.items[slot].objects > 0 ? (uint64_t)totals.items[slot].objects : 0;
+}
+
+uint64_t ledger_last_population(uint32_t slot) {
+    return slot < totals.count ? totals.items[slot].reported : 0;
 }
 
 uint64_t ledger_mean_size(uint32_t slot) {
@@ -304,6 +309,7 @@ void ledger_report(struct update *update) {
         struct class_count count = {.slot = *slot, .live = ledger_population(*slot)};
         count.bytes = count.live ? (uint64_t)total->bytes : 0;
         update->incomplete |= !vec_push(&update->changes.counts, count);
+        total->reported = count.live;
         total->has_changed = false;
     }
     changed.count = 0;

@@ -31,6 +31,8 @@ uint32_t ledger_era(void);
 /* Objects from this address on were allocated since the last collection. */
 vm_addr ledger_counted_top(const struct stretch *stretch);
 uint64_t ledger_population(uint32_t slot);
+/* As of the last report. */
+uint64_t ledger_last_population(uint32_t slot);
 uint64_t ledger_mean_size(uint32_t slot);
 /* The birth of the humongous object in this stretch. Returns its slot, or 0 if the birth is unknown. */
 uint32_t ledger_humongous_birth(const struct stretch *stretch, uint32_t *birth);

@@ -115,7 +115,7 @@ static void account_for(bool full) {
         tracers_reap(outcome.lost_ages ? 0 : young_since(), update);
     }
     tracers_cut(&walk, full ? 0 : young_since());
-    if (intake_walk(&walk, ledger_population, &err) || abandon(&err)) {
+    if (intake_walk(&walk, ledger_last_population, &err) || abandon(&err)) {
         ledger_enter(&walk, UINT32_MAX, update);
         struct intake intake = {full                ? INTAKE_FULL
                                 : outcome.lost_ages ? INTAKE_MIXED
@@ -204,7 +204,7 @@ static bool count_newborn(void) {
     struct walk walk = {0};
     struct error err;
     ledger_plan_newborn(&walk);
-    bool counted = !walk.ranges.count || intake_walk(&walk, ledger_population, &err) || abandon(&err);
+    bool counted = !walk.ranges.count || intake_walk(&walk, ledger_last_population, &err) || abandon(&err);
     if (counted && walk.counts.count) {
         ledger_enter(&walk, (uint32_t)gen, pending->update);
         allocations_add(&walk, pending->update);
