@@ -64,7 +64,8 @@ struct figure format_short_count(uint64_t count) {
 
 struct figure format_size(uint64_t bytes) {
     static const char *const units[] = {"KB", "MB", "GB", "TB", "PB", "EB"};
-    return bytes < 1024 ? figure_of("%" PRIu64 " B", bytes) : format_scaled((double)bytes, 1024, units, COUNT_OF(units));
+    return bytes < 1024 ? figure_of("%" PRIu64 " B", bytes)
+                        : format_scaled((double)bytes, 1024, units, COUNT_OF(units));
 }
 
 struct figure format_duration(double seconds) {
@@ -171,16 +172,16 @@ static bool parse_with_unit(const char *text, const struct unit *units, size_t u
 
 bool parse_size(const char *text, uint64_t *bytes) {
     static const struct unit units[] = {
-        {"", 1},       {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10}, {"kib", 0x1p10},
-        {"m", 0x1p20}, {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},  {"gb", 0x1p30},
-        {"gib", 0x1p30}, {"t", 0x1p40}, {"tb", 0x1p40}, {"tib", 0x1p40},
+        {"", 1},         {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10},  {"kib", 0x1p10},
+        {"m", 0x1p20},   {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},   {"gb", 0x1p30},
+        {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40},
     };
     return parse_with_unit(text, units, COUNT_OF(units), bytes);
 }
 
 bool parse_time(const char *text, int64_t *ns) {
     static const struct unit units[] = {
-        {"us", 1e3}, {"ms", 1e6},   {"s", 1e9},      {"m", 60e9},
+        {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},     {"m", 60e9},
         {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {"days", 86400e9},
     };
     uint64_t value = 0;

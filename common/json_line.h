@@ -1,5 +1,6 @@
 /* Writes one JSON object on one line, a value at a time, so that a long list never exists as a tree in memory.
- * Each function takes its value over. A NULL value, which is how jansson reports a failed allocation, fails the line. */
+ * Each function takes its value over. A NULL value, which is how jansson reports a failed allocation, fails the line.
+ */
 #pragma once
 
 #include <jansson.h>
