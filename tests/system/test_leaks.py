@@ -97,6 +97,6 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize("name", ["H2Statements", "Loaders", "Sawtooth"])
 def test_corpus(jvm, name):
     case = CASES[name]
-    leaking, sound = (case.record(jvm, form, 8, rounds=True) for form in ("leaking", "healthy"))
+    leaking, sound = (case.record(jvm, form, 8) for form in ("leaking", "healthy"))
     assert gcprof_json("leaks", leaking)[0]["class"] == case.culprit
     assert gcprof_json("leaks", sound) == []
