@@ -125,6 +125,10 @@ struct census_run {
     const char *java_version, *collector, *engine, *main_class, *host;
 };
 
+static inline enum quality quality_worse(enum quality a, enum quality b) {
+    return a > b ? a : b;
+}
+
 static inline double census_age(const struct census *census, double birth) {
     return (double)census->event.gen - birth;
 }

@@ -26,9 +26,8 @@ struct oop_map {
 };
 
 struct shape {
-    _Atomic uint64_t key; /* As it stands in an object's header. */
+    _Alignas(32) _Atomic uint64_t key; /* As it stands in an object's header. */
     uint32_t slot;
-    uint32_t plain_slot; /* The slot, or UINT32_MAX where the size is not `base_size + length * element_size`. */
     uint32_t base_size;
     uint8_t element_size, kind;
     uint16_t map_count;
@@ -40,7 +39,7 @@ struct shape_table {
     unsigned shift;
     size_t count, capacity;
     struct shape_table *outgrown;
-    _Alignas(32) struct shape shapes[];
+    struct shape shapes[];
 };
 
 static inline const struct shape *shape_probe(const struct shape_table *table, unsigned shift, uint64_t key) {

@@ -102,14 +102,21 @@ void eden_forget(void) {
     observed = QUALITY_AT_LEAST;
 }
 
+static vm_addr *offered_object(const struct offer *offer) {
+    jweak handle = offer->handle;
+    return handle && *handle_slot(handle) ? handle_slot(handle) : NULL;
+}
+
+static bool is_new_in_eden(vm_addr object) {
+    const struct stretch *stretch = heap_stretch_of(object);
+    return stretch && stretch->kind == STRETCH_EDEN && object >= ledger_counted_top(stretch);
+}
+
 /* Objects born outside eden are counted by the ledger, and a weak reference must not hold on to a humongous one. */
 static void gather_samples(void) {
     for (uint32_t i = 0, end = most_accepted; i < end; i++) {
-        jweak handle = offers[i].handle;
-        vm_addr *object = handle ? handle_slot(handle) : NULL;
-        const struct stretch *stretch = object && *object ? heap_stretch_of(*object) : NULL;
-        bool is_new = stretch && stretch->kind == STRETCH_EDEN && *object >= ledger_counted_top(stretch);
-        if (object && !(is_new && vec_push(&watched, (struct watched){object, 0, offers[i].weight}))) {
+        vm_addr *object = offered_object(&offers[i]);
+        if (object && !(is_new_in_eden(*object) && vec_push(&watched, (struct watched){object, 0, offers[i].weight}))) {
             *object = 0;
         }
     }
@@ -204,6 +211,34 @@ void allocations_add(const struct walk *walk, struct update *update) {
     }
 }
 
+static double scale_factor(void) {
+    return scale.samples >= SCALE_SAMPLES / 4.0 ? scale.real_bytes / scale.sampled_bytes : 1;
+}
+
+static double bytes_per_sample(void) {
+    return scale.samples > 0 ? scale.real_bytes / scale.samples : 0;
+}
+
+bool eden_is_sampled(void) {
+    return was_refused && !next_cost_ns && sampling;
+}
+
+struct range_count eden_estimate_dead(mark_bitmap reached, struct update *update) {
+    double objects = 0, bytes = 0;
+    for (uint32_t i = 0, end = most_accepted; i < end; i++) {
+        const vm_addr *object = offered_object(&offers[i]);
+        const struct shape *shape = object && is_new_in_eden(*object) ? shape_of(*object) : NULL;
+        if (shape && !is_marked(reached, *object)) {
+            double weight = offers[i].weight * scale_factor();
+            add((struct allocation){.slot = shape->slot, .samples = 1, .sampled = weight}, update);
+            objects += weight;
+            bytes += weight * (double)object_size(*object, shape);
+        }
+    }
+    update->bytes_per_sample = bytes_per_sample();
+    return (struct range_count){.objects = (int64_t)objects, .bytes = (int64_t)bytes};
+}
+
 static void report_estimates(const struct walk *survivors, struct update *update) {
     if (!vec_extend(&counts, classes_slot_limit())) {
         update->incomplete = true;
@@ -214,7 +249,7 @@ static void report_estimates(const struct walk *survivors, struct update *update
         add((struct allocation){first->slot, 0, first->objects, first->objects * ledger_mean_size(first->slot), 0},
             update);
     }
-    double factor = scale.samples >= SCALE_SAMPLES / 4.0 ? scale.real_bytes / scale.sampled_bytes : 1;
+    double factor = scale_factor();
     VEC_EACH (sample, &watched) {
         /* A sample that survived stands for objects that were counted, unless its class has no count. */
         if (observed == QUALITY_ESTIMATE && (!*sample->object || !counts.items[sample->slot])) {
@@ -224,7 +259,7 @@ static void report_estimates(const struct walk *survivors, struct update *update
     VEC_EACH (first, &survivors->firsts) {
         counts.items[first->slot] = 0;
     }
-    update->bytes_per_sample = scale.samples > 0 ? scale.real_bytes / scale.samples : 0;
+    update->bytes_per_sample = bytes_per_sample();
 }
 
 void eden_report(const struct walk *survivors, struct update *update) {
@@ -233,7 +268,7 @@ void eden_report(const struct walk *survivors, struct update *update) {
     } else {
         report_estimates(survivors, update);
     }
-    update->allocations_are = observed > update->allocations_are ? observed : update->allocations_are;
+    update->allocations_are = quality_worse(observed, update->allocations_are);
     VEC_EACH (sample, &watched) {
         *sample->object = 0;
     }

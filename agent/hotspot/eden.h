@@ -23,5 +23,10 @@ void eden_report(const struct walk *survivors, struct update *update);
 /* Discards what was observed. `eden_report` then has only the survivors, as a lower bound. */
 void eden_forget(void);
 
+/* Between collections: whether walks have been given up for samples, and what those say of the objects in eden that a
+ * trace has not reached. It adds them as allocations, and returns their sum. */
+bool eden_is_sampled(void);
+struct range_count eden_estimate_dead(mark_bitmap reached, struct update *update);
+
 /* Adds a walk's counts as allocations. */
 void allocations_add(const struct walk *walk, struct update *update);

@@ -102,13 +102,19 @@ static void count_allocations(struct counting *counting, const struct update *pe
             walk_add(&walk, stretch, ledger_counted_top(stretch), stretch->top, FIRSTS_NONE, NULL);
         }
     }
-    bool exact = eden_plan(&walk) && walk_run(&walk, NULL, 0, counting->threads, &ignored);
+    bool exact = !eden_is_sampled() && eden_plan(&walk) && walk_run(&walk, NULL, 0, counting->threads, &ignored);
     const struct walk *allocated = exact ? &walk : &counting->newborn;
     allocations_add(allocated, table);
     table->incomplete |= !vec_append(&table->allocations, &pending->allocations);
-    table->allocations_are = exact ? pending->allocations_are : QUALITY_AT_LEAST;
+    enum quality is = exact ? QUALITY_EXACT : eden_is_sampled() ? QUALITY_ESTIMATE : QUALITY_AT_LEAST;
+    table->allocations_are = quality_worse(is, pending->allocations_are);
+    table->orphans.is = quality_worse(is, table->orphans.is);
     table->after_gap = pending->after_gap;
-    table->orphans.is = exact ? table->orphans.is : QUALITY_AT_LEAST;
+    if (is == QUALITY_ESTIMATE) {
+        struct range_count dead = eden_estimate_dead(counting->trace->reached, table);
+        occupants->objects += dead.objects;
+        occupants->bytes += dead.bytes;
+    }
     VEC_EACH (count, &allocated->counts) {
         if (class_standing(count->slot) == CLASS_LISTED) {
             occupants->objects += count->objects;
@@ -216,7 +222,7 @@ static bool carry(struct wire *wire, struct reach *reach) {
         }
     }
     return CARRY(wire, table->orphans) && CARRY(wire, table->is_whole) && CARRY(wire, table->after_gap) &&
-           CARRY(wire, table->allocations_are) && CARRY_VEC(wire, &table->allocations) &&
+           CARRY(wire, table->allocations_are) && CARRY(wire, table->bytes_per_sample) && CARRY_VEC(wire, &table->allocations) &&
            CARRY_VEC(wire, &table->whole.counts) && CARRY_VEC(wire, &table->whole.births) &&
            CARRY_VEC(wire, &reach->corrections) && CARRY_VEC(wire, &reach->dead_tracers) && CARRY(wire, reach->era) &&
            CARRY(wire, reach->class_clock) && CARRY(wire, reach->objects) && CARRY(wire, reach->work_ns);

@@ -116,7 +116,6 @@ const struct shape *shapes_add(uint64_t key, vm_addr klass, uint32_t slot) {
     if (!shape.element_size) {
         shape.kind = (uint8_t)kind_by_ancestry(klass);
     }
-    shape.plain_slot = shape.kind >= SHAPE_MIRROR ? UINT32_MAX : slot;
     return place(shape_table, &shape);
 }
 

@@ -19,6 +19,9 @@
 /* A long array is scanned in slices. A stack entry has the slice's number above the address. */
 #define SLICE_LENGTH 32768
 #define SLICE_SHIFT 48
+#define SPARE_ENTRIES 4096
+#define HELD_WORDS 256
+#define HUGE_BITMAP_FROM (UINT64_C(256) << 20)
 
 typedef VEC(vm_addr) address_list;
 
@@ -76,23 +79,25 @@ static bool passes_for_object(struct marking *marking, vm_addr object) {
     return true;
 }
 
-static inline void mark(struct marker *marker, vm_addr object) {
+/* Returns whether the bit was clear. */
+static ALWAYS_INLINE bool set_bit(uint64_t *bits, size_t bit, bool is_shared) {
+    uint64_t *word = &bits[bit / 64], mask = UINT64_C(1) << bit % 64;
+    if (is_shared) {
+        return !(__atomic_load_n(word, __ATOMIC_RELAXED) & mask) &&
+               !(__atomic_fetch_or(word, mask, __ATOMIC_RELAXED) & mask);
+    }
+    uint64_t before = *word;
+    *word = before | mask;
+    return !(before & mask);
+}
+
+static void mark(struct marker *marker, vm_addr object) {
     struct marking *marking = marker->marking;
-    if (object - heap.start >= heap.end - heap.start) {
-        return;
+    if (object - heap.start < heap.end - heap.start &&
+        (marking->round == ROUND_STRONG || (!is_marked(marking->bits, object) && passes_for_object(marking, object))) &&
+        set_bit(marking->bits, heap_bit_of(object), marking->is_shared)) {
+        keep(marker, &marker->stack, object);
     }
-    size_t bit = heap_bit_of(object);
-    uint64_t *word = &marking->bits[bit / 64], mask = UINT64_C(1) << bit % 64;
-    if (__atomic_load_n(word, __ATOMIC_RELAXED) & mask ||
-        (marking->round != ROUND_STRONG && !passes_for_object(marking, object))) {
-        return;
-    }
-    if (!marking->is_shared) {
-        *word |= mask;
-    } else if (__atomic_fetch_or(word, mask, __ATOMIC_RELAXED) & mask) {
-        return;
-    }
-    keep(marker, &marker->stack, object);
 }
 
 static void mark_object(void *marker, vm_addr object) {
@@ -103,7 +108,7 @@ static void mark_handle(void *marker, vm_addr slot) {
     mark(marker, vm_load64(slot));
 }
 
-static inline void mark_run(struct marker *marker, vm_addr slot, size_t count) {
+static void mark_run(struct marker *marker, vm_addr slot, size_t count) {
     for (vm_addr end = slot + count * layout.reference_size; slot < end; slot += layout.reference_size) {
         mark(marker, reference_at(slot));
     }
@@ -160,7 +165,7 @@ static void scan_special(struct marker *marker, vm_addr object, const struct sha
     }
 }
 
-static inline void scan(struct marker *marker, vm_addr entry) {
+static void scan(struct marker *marker, vm_addr entry) {
     struct marking *marking = marker->marking;
     vm_addr object = entry & ((UINT64_C(1) << SLICE_SHIFT) - 1);
     const struct shape *shape = shape_of(object);
@@ -207,18 +212,123 @@ static void share(struct marker *marker) {
     pthread_mutex_unlock(&marking->lock);
 }
 
-static void drain(struct marker *marker) {
+/* An atomic operation for each mark would cost a third of the time. So a thread marks in its own copy of a word of the
+ * bitmap, and merges that when it needs the place. Two threads may then both scan an object, which does no harm. */
+struct held_word {
+    size_t index;
+    uint64_t bits;
+};
+
+static ALWAYS_INLINE void merge_word(uint64_t *bits, const struct held_word *held) {
+    if (held->bits & ~__atomic_load_n(&bits[held->index], __ATOMIC_RELAXED)) {
+        __atomic_fetch_or(&bits[held->index], held->bits, __ATOMIC_RELAXED);
+    }
+}
+
+static ALWAYS_INLINE bool set_held_bit(uint64_t *bits, struct held_word *words, size_t bit) {
+    struct held_word *held = &words[bit / 64 % HELD_WORDS];
+    if (held->index != bit / 64) {
+        merge_word(bits, held);
+        *held = (struct held_word){bit / 64, __atomic_load_n(&bits[bit / 64], __ATOMIC_RELAXED)};
+    }
+    return set_bit(&held->bits, bit % 64, false);
+}
+
+/* What the inner loop keeps in registers. */
+struct hand {
+    struct held_word *held;
+    vm_addr *top, *limit;
+    uint64_t *bits;
+    uintptr_t start, size, base, shift, align_shift;
+};
+
+/* The first round's `mark_run`, where the stack is known to have room. */
+static ALWAYS_INLINE void mark_plain_run(struct hand *hand, vm_addr slot, size_t count, bool is_narrow,
+                                         bool is_shared) {
+    for (size_t i = 0; i < count; i++) {
+        vm_addr bits = is_narrow ? vm_load32(slot + i * 4) : vm_load64(slot + i * 8);
+        vm_addr object = is_narrow ? hand->base + (bits << hand->shift) : bits;
+        size_t bit = (object - hand->start) >> hand->align_shift;
+        if (bits && object - hand->start < hand->size && (is_shared ? set_held_bit(hand->bits, hand->held, bit) : set_bit(hand->bits, bit, false))) {
+            *hand->top++ = object;
+        }
+    }
+}
+
+/* The first round's `scan` of an ordinary object. Returns false, having done nothing, for any other. */
+static ALWAYS_INLINE bool scan_plain(struct hand *hand, const struct marking *marking, const struct shape *shape,
+                                     vm_addr object, bool is_narrow, bool is_shared) {
+    if (!shape || shape->kind > SHAPE_PRIMITIVE_ARRAY || shape->slot >= marking->trace->slot_limit ||
+        !atomic_load_explicit(&marking->class_seen[shape->slot], memory_order_relaxed)) {
+        return false;
+    }
+    size_t length = shape->kind == SHAPE_OBJECT_ARRAY ? array_length(object) : 0;
+    if (length > SLICE_LENGTH || hand->top + length + shape->base_size / 4 > hand->limit) {
+        return false;
+    }
+    mark_plain_run(hand, object + shape->base_size, length, is_narrow, is_shared);
+    for (const struct oop_map *map = shape->maps, *end = map + shape->map_count; map != end; map++) {
+        mark_plain_run(hand, object + map->offset, map->count, is_narrow, is_shared);
+    }
+    return true;
+}
+
+static ALWAYS_INLINE void drain_with(struct marker *marker, bool is_narrow, bool is_shared) {
+    const struct marking *marking = marker->marking;
+    const struct layout own = layout;
+    address_list *stack = &marker->stack;
+    struct held_word held[HELD_WORDS] = {0};
+    struct hand hand = {held, stack->items + stack->count, stack->items + stack->capacity, marking->bits,   heap.start,
+                        heap.end - heap.start,       own.reference_base,             own.reference_shift, own.align_shift};
+    const struct shape_table *table = shape_table;
     vm_addr waiting[PIPELINE];
-    for (size_t taken = 0, scanned = 0; marker->stack.count || scanned < taken;) {
-        while (marker->stack.count && taken - scanned < PIPELINE) {
-            vm_addr entry = marker->stack.items[--marker->stack.count];
+    for (size_t taken = 0, scanned = 0;;) {
+        while (hand.top != stack->items && taken - scanned < PIPELINE) {
+            vm_addr entry = *--hand.top;
             __builtin_prefetch(vm_pointer(entry));
+            __builtin_prefetch(vm_pointer(entry + 24));
             waiting[taken++ % PIPELINE] = entry;
         }
-        scan(marker, waiting[scanned++ % PIPELINE]);
-        if (scanned % 1024 == 0 && marker->stack.count > 1 && marker->marking->hungry) {
+        if (scanned == taken) {
+            break;
+        }
+        vm_addr entry = waiting[scanned++ % PIPELINE];
+        /* Now and then an object takes the slow way, which also makes room and shares work. */
+        if (scanned % 1024 && !(entry >> SLICE_SHIFT)) {
+            uint64_t key = vm_load64(entry + own.key_offset) >> own.key_shift & own.key_mask;
+            if (scan_plain(&hand, marking, shape_probe(table, table->shift, key), entry, is_narrow, is_shared)) {
+                continue;
+            }
+        }
+        stack->count = (size_t)(hand.top - stack->items);
+        scan(marker, entry);
+        if (stack->count > 1 && marking->hungry) {
             share(marker);
         }
+        (void)vec_reserve(stack, stack->count + SPARE_ENTRIES);
+        hand.top = stack->items + stack->count;
+        hand.limit = stack->items + stack->capacity;
+        table = shape_table;
+    }
+    stack->count = 0;
+    for (size_t i = 0; i < HELD_WORDS; i++) {
+        merge_word(hand.bits, &held[i]);
+    }
+}
+
+static void drain_fast(struct marker *marker) {
+    if (layout.reference_size != 4) {
+        drain_with(marker, false, marker->marking->is_shared);
+    } else if (marker->marking->is_shared) {
+        drain_with(marker, true, true);
+    } else {
+        drain_with(marker, true, false);
+    }
+}
+
+static void drain(struct marker *marker) {
+    while (marker->stack.count) {
+        scan(marker, marker->stack.items[--marker->stack.count]);
     }
 }
 
@@ -237,7 +347,7 @@ static void work(void *context, size_t worker) {
         marking->pool = empty;
         marking->busy++;
         pthread_mutex_unlock(&marking->lock);
-        drain(marker);
+        drain_fast(marker);
         pthread_mutex_lock(&marking->lock);
         marking->busy--;
     }
@@ -319,6 +429,9 @@ bool trace_init(struct trace *trace, const root_list *roots, size_t threads, str
         marking.markers[i].marking = &marking;
     }
     bool ready = roots && trace->reached && trace->guessed && marking.class_seen;
+    if (ready && heap_used() >= HUGE_BITMAP_FROM) {
+        madvise(bits, bitmap_words() * sizeof *bits, MADV_HUGEPAGE);
+    }
     if (ready) {
         mark_strongly(&marking, threads);
         mark_guesses(&marking);

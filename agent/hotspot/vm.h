@@ -9,6 +9,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For the parts of a hot loop that is compiled once for each of a few cases. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 /* An address in the JVM's memory. */
 typedef uintptr_t vm_addr;
 

@@ -170,8 +170,6 @@ struct gear {
     uintptr_t key_offset, key_shift, key_mask, length_offset, align_mask;
 };
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 static ALWAYS_INLINE struct gear gear_for(const struct walker *walker, bool is_usual, bool picking) {
     if (is_usual) {
         return (struct gear){walker->cells, walker->bits, picking, 8, 0, UINT32_MAX, 12, 7};
