@@ -43,9 +43,3 @@ void stacks_finish(struct stacks *stacks) {
     vec_finish(&stacks->frames);
     map_finish(&stacks->ranges);
 }
-
-const jvmtiFrameInfo *stacks_find(const struct stacks *stacks, int64_t tid, size_t *count) {
-    const uint64_t *range = tid ? map_find(&stacks->ranges, (uint64_t)tid) : NULL;
-    *count = range ? (uint32_t)*range : 0;
-    return range ? stacks->frames.items + (*range >> 32) : NULL;
-}

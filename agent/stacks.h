@@ -19,4 +19,8 @@ void stacks_init(struct stacks *stacks, JNIEnv *jni);
 void stacks_finish(struct stacks *stacks);
 
 /* The frames of the thread whose Thread.threadId() this is, innermost first. Safe after a fork. */
-const jvmtiFrameInfo *stacks_find(const struct stacks *stacks, int64_t tid, size_t *count);
+static inline const jvmtiFrameInfo *stacks_find(const struct stacks *stacks, int64_t tid, size_t *count) {
+    const uint64_t *range = tid ? map_find(&stacks->ranges, (uint64_t)tid) : NULL;
+    *count = range ? (uint32_t)*range : 0;
+    return range ? stacks->frames.items + (*range >> 32) : NULL;
+}

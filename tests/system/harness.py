@@ -28,6 +28,7 @@ ANALYZER = (ROOT / os.environ.get("GCPROF_ANALYZER", PLAIN_ANALYZER)).resolve()
 TIMEOUT_S = 300.0
 # Class paths of real programs, from Debian.
 H2 = [Path("/usr/share/java/h2.jar")]
+VISUALVM = Path("/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar")
 LUCENE = sorted(Path("/usr/share/java").glob("lucene-core-8*.jar"))
 
 Argument = str | int | Path

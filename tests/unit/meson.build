@@ -3,6 +3,9 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 # test_NAME.c, and the sources outside common/ that it needs.
 unit_tests = {
   'map': [],
+  'outlet': [],
+  'root_table': files('../../agent/root_table.c'),
+  'text_dump': [],
 }
 
 foreach name, sources : unit_tests
