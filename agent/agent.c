@@ -4,6 +4,7 @@
 #include "agent/engine.h"
 #include "agent/governor.h"
 #include "agent/host.h"
+#include "agent/jvmti/sites.h"
 #include "agent/options.h"
 #include "agent/output.h"
 #include "agent/reporter.h"
@@ -40,6 +41,7 @@ static void activate(JNIEnv *jni, bool active) {
     }
     enabled = active;
     engine->set_active(jni, active);
+    sites_set_active(jni, engine, active);
 }
 
 static bool switch_engine(JNIEnv *jni, const struct engine *wanted, struct error *err) {
@@ -116,6 +118,11 @@ void agent_stop(JNIEnv *jni) {
     pthread_mutex_lock(&switching);
     exiting = true;
     pthread_mutex_unlock(&switching);
+    struct error ignored;
+    /* Large allocations are reported with a table, and no collection will bring another. */
+    if (sites_stop(jni) && engine) {
+        engine->look(jni, true, NULL, &ignored);
+    }
     if (engine) {
         engine->drain(jni, clock_ns() + DRAIN_NS);
     }

@@ -132,7 +132,8 @@ static bool enter_population(struct book *book, const struct population *populat
         struct account *account = account_of(book, count->slot);
         if (account) {
             struct survivors *survivors = whole ? &account->whole : &account->running;
-            *survivors = (struct survivors){count->live, count->bytes, count->samples, count->is, true, survivors->cohorts};
+            *survivors =
+                (struct survivors){count->live, count->bytes, count->samples, count->is, true, survivors->cohorts};
         }
     }
     VEC_EACH (births, &population->births) {
@@ -260,6 +261,8 @@ static bool fill_survivors(const struct book *book, const struct update *update,
     row->live_is = row->live ? worse(update->live_is, survivors->is) : update->live_is;
     if (account->may_be_filler && !update->is_whole) {
         row->live_is = worse(row->live_is, QUALITY_KEPT);
+    } else if (update->from_samples) {
+        row->live_is = row->live ? survivors->is : QUALITY_UNKNOWN;
     } else if (update->live_is == QUALITY_ESTIMATE && row->live_samples < CENSUS_MIN_SAMPLES) {
         row->live_is = QUALITY_UNKNOWN;
     }

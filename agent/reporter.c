@@ -2,6 +2,7 @@
 
 #include "agent/book.h"
 #include "agent/host.h"
+#include "agent/jvmti/sites.h"
 #include "agent/options.h"
 #include "agent/output.h"
 #include "common/clock.h"
@@ -22,7 +23,6 @@ static bool book_is_spoiled;
 static uint64_t lost_tables;
 
 static void report(JNIEnv *jni, struct update *update, bool behind) {
-    (void)jni;
     bool was_spoiled = book_is_spoiled && !update->first;
     book_is_spoiled = was_spoiled || update->incomplete || !book_enter(book, update);
     if (book_is_spoiled && !was_spoiled) {
@@ -38,6 +38,7 @@ static void report(JNIEnv *jni, struct update *update, bool behind) {
         return;
     }
     census.lost_tables = lost_tables;
+    sites_describe(jni, &census);
     output_table(host_run(), &census);
 }
 

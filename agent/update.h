@@ -62,6 +62,8 @@ struct update {
     /* With `is_whole`, the table shows this complete population instead, and the running count stays aside. */
     struct population whole;
     bool is_whole;
+    /* Nothing was counted. A row's Live is then as good as its own count says, and unknown without one. */
+    bool from_samples;
 };
 
 /* Everything about the event starts out unknown, but for its time. Returns NULL when memory runs out. */

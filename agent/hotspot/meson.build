@@ -11,6 +11,7 @@ agent_sources += files(
   'graph_source.c',
   'graph_sweep.c',
   'heap.c',
+  'humongous.c',
   'intake.c',
   'layout.c',
   'ledger.c',

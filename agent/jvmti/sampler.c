@@ -35,20 +35,45 @@ struct client {
 static struct {
     pthread_mutex_t lock; /* Guards the capability and each change of the JVM's interval. */
     jvmtiEnv *jvmti;
-    bool holding, said_taken;
+    bool holding, said_taken, has_thread_key;
     pthread_key_t thread_key; /* Not _Thread_local, whose first use in a thread aborts if malloc fails. */
     _Atomic uint32_t interval;
-    _Atomic(JNIEnv *) engaging;
     struct client clients[SAMPLER_CLIENTS];
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER, .interval = JVM_DEFAULT_INTERVAL};
 
 static const jvmtiCapabilities sampling = {.can_generate_sampled_object_alloc_events = 1};
 
-/* Notes that the JVM has just drawn this thread's countdown, and returns the interval of the one before. */
-static uint32_t note_countdown(void) {
-    uintptr_t stored = (uintptr_t)pthread_getspecific(sampler.thread_key);
-    pthread_setspecific(sampler.thread_key, (void *)((uintptr_t)sampler.interval + 1));
-    return stored ? (uint32_t)(stored - 1) : JVM_DEFAULT_INTERVAL;
+/* A thread's state fits in a pointer: these flags, below the interval that its countdown was drawn with. */
+enum {
+    THREAD_KNOWN = 1,
+    THREAD_MUTED = 2,
+    THREAD_SAMPLED = 4,
+    THREAD_INTERVAL_SHIFT = 3,
+};
+
+static void create_thread_key(void) {
+    sampler.has_thread_key = pthread_key_create(&sampler.thread_key, NULL) == 0;
+}
+
+static bool has_thread_key(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_thread_key);
+    return sampler.has_thread_key;
+}
+
+static uintptr_t thread_state(void) {
+    return (uintptr_t)pthread_getspecific(sampler.thread_key);
+}
+
+static void set_thread_state(uintptr_t state) {
+    pthread_setspecific(sampler.thread_key, (void *)state);
+}
+
+/* Notes that the JVM has just drawn this thread's countdown, and returns the state from before. */
+static uintptr_t note_countdown(void) {
+    uintptr_t before = thread_state(), interval = sampler.interval;
+    set_thread_state(interval << THREAD_INTERVAL_SHIFT | (before & THREAD_MUTED) | THREAD_KNOWN | THREAD_SAMPLED);
+    return before;
 }
 
 static double chance(jlong size, uint32_t interval) {
@@ -111,12 +136,12 @@ static void offer(JNIEnv *jni, struct client *client, struct sample sample, int6
 
 static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
     (void)jvmti;
-    struct sample sample = {.thread = thread, .object = object, .type = type, .size = size};
-    sample.interval = note_countdown();
-    if (sampler.engaging == jni) {
-        sampler.engaging = NULL;
+    uintptr_t state = note_countdown();
+    if (state & THREAD_MUTED) {
         return;
     }
+    struct sample sample = {.thread = thread, .object = object, .type = type, .size = size};
+    sample.interval = state & THREAD_KNOWN ? (uint32_t)(state >> THREAD_INTERVAL_SHIFT) : JVM_DEFAULT_INTERVAL;
     int64_t now = clock_ns();
     for (size_t i = 0; i < SAMPLER_CLIENTS; i++) {
         offer(jni, &sampler.clients[i], sample, now);
@@ -137,13 +162,12 @@ static bool create_environment(struct error *err) {
     if (sampler.jvmti) {
         return true;
     }
+    if (!has_thread_key()) {
+        return error_no_memory(err);
+    }
     jvmtiEnv *jvmti = host_environment(&(jvmtiCapabilities){0}, err);
     if (!jvmti) {
         return false;
-    }
-    if (pthread_key_create(&sampler.thread_key, NULL) != 0) {
-        (*jvmti)->DisposeEnvironment(jvmti);
-        return error_no_memory(err);
     }
     sampler.jvmti = jvmti;
     return host_check((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks), "setting callbacks", err);
@@ -212,12 +236,22 @@ void sampler_leave(enum sampler_client client) {
     pthread_mutex_unlock(&sampler.lock);
 }
 
+bool sampler_mute_thread(bool muted) {
+    if (!has_thread_key()) {
+        return false;
+    }
+    uintptr_t state = thread_state();
+    set_thread_state(muted ? state | THREAD_MUTED : state & ~(uintptr_t)THREAD_MUTED);
+    return state & THREAD_MUTED;
+}
+
 void sampler_engage_thread(JNIEnv *jni) {
-    JNIEnv *nobody = NULL;
-    if (!anyone_listens() || !atomic_compare_exchange_strong(&sampler.engaging, &nobody, jni)) {
+    if (!anyone_listens()) {
         return;
     }
-    for (int i = 0; i < ENGAGE_MAX_ARRAYS && sampler.engaging == jni; i++) {
+    bool was_muted = sampler_mute_thread(true);
+    set_thread_state(thread_state() & ~(uintptr_t)THREAD_SAMPLED);
+    for (int i = 0; i < ENGAGE_MAX_ARRAYS && !(thread_state() & THREAD_SAMPLED); i++) {
         jbyteArray array = (*jni)->NewByteArray(jni, ENGAGE_ARRAY_BYTES);
         if (!array) {
             (*jni)->ExceptionClear(jni);
@@ -225,5 +259,5 @@ void sampler_engage_thread(JNIEnv *jni) {
         }
         (*jni)->DeleteLocalRef(jni, array);
     }
-    atomic_compare_exchange_strong(&sampler.engaging, &(JNIEnv *){jni}, NULL);
+    sampler_mute_thread(was_muted);
 }

@@ -23,7 +23,7 @@ struct sample {
 
 enum sampler_client {
     SAMPLER_ENGINE,
-    SAMPLER_SITES,
+    SAMPLER_FOLLOWED,
     SAMPLER_LARGE,
     SAMPLER_CLIENTS,
 };
@@ -38,6 +38,8 @@ bool sampler_listen(enum sampler_client client, sampler_listener *listener);
 bool sampler_listen_between(enum sampler_client client, sampler_listener *listener, uint32_t finest, uint32_t coarsest);
 void sampler_leave(enum sampler_client client);
 
+/* No listener hears of what a muted thread allocates. Returns whether the calling thread was muted before. */
+bool sampler_mute_thread(bool muted);
 /* The JVM samples a thread only from its next allocation buffer on, and the main thread's first one may hold all that a
  * small program allocates. This uses up the calling thread's buffer, with arrays that no listener hears of. */
 void sampler_engage_thread(JNIEnv *jni);

@@ -12,3 +12,5 @@ void sites_set_active(JNIEnv *jni, const struct engine *engine, bool active);
 /* Fills `sites`, `sites_live_is` and `large` of a census that is otherwise complete, with views that last until the
  * next call. Only the reporter calls this. */
 void sites_describe(JNIEnv *jni, struct census *census);
+/* The JVM is exiting. Returns whether large allocations still wait for a table. */
+bool sites_stop(JNIEnv *jni);
