@@ -38,7 +38,8 @@ struct dump {
 
 static struct {
     atomic_uint open; /* Dumps that are due or created, and not yet finished. */
-    _Atomic uint64_t made, skipped, last_gen;
+    _Atomic uint64_t made, last_gen;
+    _Atomic uint64_t skipped, skipped_before_due;
 } schedule;
 
 bool dump_is_due(uint64_t gen) {
@@ -54,6 +55,7 @@ bool dump_is_due(uint64_t gen) {
         return false;
     }
     schedule.made++;
+    schedule.skipped_before_due = atomic_exchange(&schedule.skipped, 0);
     return true;
 }
 
@@ -163,7 +165,7 @@ struct dump *dump_create_due(uint64_t gen, enum census_kind kind) {
         return NULL;
     }
     dump->due = true;
-    dump->skipped = atomic_exchange(&schedule.skipped, 0);
+    dump->skipped = schedule.skipped_before_due;
     return dump;
 }
 
