@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Prints "gcprof: " and one line, made printable. */
@@ -13,3 +14,7 @@ void say(const char *format, ...) PRINTF_LIKE(1);
 void progress_show(const char *label, uint64_t done, uint64_t total);
 /* Call before printing results. */
 void progress_clear(void);
+
+/* The size of the terminal that stdout is. Without one, the default width, and 0 lines. */
+size_t terminal_columns(void);
+size_t terminal_lines(void);
