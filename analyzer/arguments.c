@@ -180,7 +180,10 @@ bool arguments_choice(const struct arguments *arguments, const char *name, const
             return true;
         }
         size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s", i == 0 ? "" : i + 1 < choice_count ? ", " : " or ",
+        snprintf(list + used, sizeof list - used, "%s%s",
+                 i == 0                 ? ""
+                 : i + 1 < choice_count ? ", "
+                                        : " or ",
                  choices[i]);
     }
     return !value || error_set(err, "--%s takes %s, not '%s'", name, list, value);

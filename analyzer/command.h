@@ -64,6 +64,8 @@ const char *arguments_get(const struct arguments *arguments, const char *name);
 bool arguments_count(const struct arguments *arguments, const char *name, uint64_t *count, struct error *err);
 bool arguments_choice(const struct arguments *arguments, const char *name, const char *const *choices,
                       size_t choice_count, size_t *choice, struct error *err);
+/* The table options, for a command that shows a census. */
+bool arguments_view(const struct arguments *arguments, struct table_view *view, struct error *err);
 
 static inline int status_of(bool succeeded) {
     return succeeded ? STATUS_OK : STATUS_ERROR;

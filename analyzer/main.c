@@ -2,6 +2,7 @@
 #include "analyzer/terminal.h"
 #include "common/nearest.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static const struct command *const commands[] = {

@@ -4,6 +4,7 @@
 #include "analyzer/terminal.h"
 #include "common/names.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define MAX_COLUMNS 32

@@ -5,6 +5,7 @@
 #include "common/format.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-const char *const sort_names[SORT_COUNT] = {"bytes", "live", "new", "total", "age", "gens"};
+const char *const sort_names[SORT_COUNT] = {"bytes", "live", "new", "total", "age", "gens", "class"};
 
 static bool matches_any(const char *const *globs, size_t count, const char *name) {
     for (size_t i = 0; i < count; i++) {
@@ -43,6 +43,7 @@ static double sort_key(const struct census_row *row, enum table_sort sort) {
 static int compare_rows(const void *left, const void *right, void *sort) {
     const struct census_row *a = *(const struct census_row *const *)left, *b = *(const struct census_row *const *)right;
     int order = COMPARE(sort_key(b, *(enum table_sort *)sort), sort_key(a, *(enum table_sort *)sort));
+    order = *(enum table_sort *)sort == SORT_CLASS ? strcmp(a->name, b->name) : order;
     order = order ? order : COMPARE(b->bytes, a->bytes);
     order = order ? order : COMPARE(b->total, a->total);
     order = order ? order : strcmp(a->name, b->name);

@@ -18,6 +18,7 @@ enum table_sort {
     SORT_TOTAL,
     SORT_AGE,
     SORT_GENS,
+    SORT_CLASS,
     SORT_COUNT,
 };
 

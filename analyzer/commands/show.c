@@ -4,22 +4,14 @@
 #include "common/text_table.h"
 
 static const struct column columns[] = {
-    {"gen", NULL, COLUMN_ORDINAL, 0, NULL},
-    {"class", NULL, COLUMN_NAME, 0, NULL},
-    {"loader", NULL, COLUMN_TEXT, 0, NULL},
-    {"total", NULL, COLUMN_COUNT, 0, NULL},
-    {"new", NULL, COLUMN_COUNT, 0, NULL},
-    {"live", NULL, COLUMN_COUNT, 0, NULL},
-    {"bytes", NULL, COLUMN_SIZE, 0, NULL},
-    {"avg_age", NULL, COLUMN_REAL, 2, NULL},
-    {"gens", NULL, COLUMN_COUNT, 0, NULL},
-    {"new_is", NULL, COLUMN_TEXT, 0, NULL},
-    {"live_is", NULL, COLUMN_TEXT, 0, NULL},
-    {"age_is", NULL, COLUMN_TEXT, 0, NULL},
-    {"total_is", NULL, COLUMN_TEXT, 0, NULL},
-    {"total_samples", NULL, COLUMN_COUNT, 0, NULL},
-    {"new_samples", NULL, COLUMN_COUNT, 0, NULL},
-    {"live_samples", NULL, COLUMN_COUNT, 0, NULL},
+    {"gen", NULL, COLUMN_ORDINAL, 0, NULL},       {"class", NULL, COLUMN_NAME, 0, NULL},
+    {"loader", NULL, COLUMN_TEXT, 0, NULL},       {"total", NULL, COLUMN_COUNT, 0, NULL},
+    {"new", NULL, COLUMN_COUNT, 0, NULL},         {"live", NULL, COLUMN_COUNT, 0, NULL},
+    {"bytes", NULL, COLUMN_SIZE, 0, NULL},        {"avg_age", NULL, COLUMN_REAL, 2, NULL},
+    {"gens", NULL, COLUMN_COUNT, 0, NULL},        {"new_is", NULL, COLUMN_TEXT, 0, NULL},
+    {"live_is", NULL, COLUMN_TEXT, 0, NULL},      {"age_is", NULL, COLUMN_TEXT, 0, NULL},
+    {"total_is", NULL, COLUMN_TEXT, 0, NULL},     {"total_samples", NULL, COLUMN_COUNT, 0, NULL},
+    {"new_samples", NULL, COLUMN_COUNT, 0, NULL}, {"live_samples", NULL, COLUMN_COUNT, 0, NULL},
     {"age_samples", NULL, COLUMN_COUNT, 0, NULL},
 };
 

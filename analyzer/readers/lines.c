@@ -55,7 +55,8 @@ bool lines_at_end(const struct lines *lines) {
 bool error_at_line(struct error *err, const struct input *input, size_t offset) {
     size_t number = 1;
     for (size_t start = 0; start < offset; start += RELEASE_STEP) {
-        const uint8_t *at = input->data + start, *end = offset - start > RELEASE_STEP ? at + RELEASE_STEP : input->data + offset;
+        const uint8_t *at = input->data + start,
+                      *end = offset - start > RELEASE_STEP ? at + RELEASE_STEP : input->data + offset;
         for (; (at = memchr(at, '\n', (size_t)(end - at))); at++) {
             number++;
         }

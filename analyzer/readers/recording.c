@@ -4,6 +4,7 @@
 #include "analyzer/readers/replay.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define TABLE_START "{\"table\":"
@@ -111,7 +112,8 @@ static bool add_table(struct series *series, const json_t *head, const struct li
         .event =
             {
                 .gen = (uint64_t)gen,
-                .kind = (enum census_kind)replay_word(json_object_get(head, "kind"), kind_names, KIND_COUNT, KIND_CYCLE),
+                .kind =
+                    (enum census_kind)replay_word(json_object_get(head, "kind"), kind_names, KIND_COUNT, KIND_CYCLE),
                 .time_s = measured(head, "time_us", 1e6),
                 .pause_ms = measured(head, "pause_us", 1e3),
                 .gcprof_ms = measured(head, "gcprof_us", 1e3),

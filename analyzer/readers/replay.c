@@ -87,8 +87,8 @@ static bool change_births(struct roster_entry *entry, const json_t *list, struct
     bool ok = json_array_size(list) % 3 == 0 && change_count <= COUNT_OF(changes);
     for (size_t i = 0; ok && i < change_count; i++) {
         uint32_t first = (uint32_t)(number_at(list, 3 * i) + (i ? changes[i - 1].first : 0));
-        changes[i] = (struct census_births){first, (uint32_t)(first + number_at(list, 3 * i + 1)),
-                                            number_at(list, 3 * i + 2)};
+        changes[i] =
+            (struct census_births){first, (uint32_t)(first + number_at(list, 3 * i + 1)), number_at(list, 3 * i + 2)};
     }
     size_t count = ok ? births_combine(entry->births, entry->birth_count, changes, change_count, 1, births) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -171,9 +171,9 @@ static const struct {
     const char *key;
     bool (*apply)(struct replay *replay, const json_t *item, struct error *err);
 } lists[] = {
-    {"classes", add_class}, {"classes_gone", forget_class}, {"class_changes", change_class},
-    {"grades", add_grade},  {"frames", add_frame},          {"sites", add_site},
-    {"sites_gone", forget_site}, {"site_changes", change_site}, {"large", add_large},
+    {"classes", add_class},      {"classes_gone", forget_class}, {"class_changes", change_class},
+    {"grades", add_grade},       {"frames", add_frame},          {"sites", add_site},
+    {"sites_gone", forget_site}, {"site_changes", change_site},  {"large", add_large},
 };
 
 bool replay_apply(struct replay *replay, const json_t *line, struct error *err) {

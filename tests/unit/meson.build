@@ -1,6 +1,6 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
-# test_NAME.c, and the sources outside common/ that it needs.
+# test_NAME.c, and the sources outside common/ and analyzer/ that it needs.
 unit_tests = {
   'map': [],
   'outlet': [],
@@ -14,7 +14,7 @@ foreach name, sources : unit_tests
     'test_' + name + '.c',
     sources,
     include_directories: includes,
-    link_with: common,
+    link_with: [analyzer, common],
     dependencies: [cmocka, jansson, jni, math, threads, zlib],
     build_by_default: false,
   )
