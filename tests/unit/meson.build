@@ -6,6 +6,7 @@ unit_tests = {
   'outlet': [],
   'root_table': files('../../agent/root_table.c'),
   'text_dump': [],
+  'options': files('../../agent/options.c', '../../agent/files.c'),
 }
 
 foreach name, sources : unit_tests
