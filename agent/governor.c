@@ -58,6 +58,10 @@ bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns) {
     return options->reach == REACH_AUTO && governor_allows(stall_ns, cost_ns);
 }
 
+int64_t governor_reserve_ns(void) {
+    return (int64_t)(share * STARTING_TIME_NS / 2);
+}
+
 void governor_spend(int64_t cost_ns, bool reach) {
     int64_t now = clock_ns(), before = paid_until_ns, after;
     double rate = share;

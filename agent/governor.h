@@ -20,5 +20,7 @@ bool governor_allows(int64_t stall_ns, int64_t cost_ns);
 bool governor_sustains(int64_t cost_ns, int64_t period_ns);
 /* Whether a reachability walk is due, by `reach` and, where that is `auto`, by the two costs. */
 bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns);
+/* Half of the starting credit. */
+int64_t governor_reserve_ns(void);
 /* Charges work that was done. `reach` says that it was a reachability walk. */
 void governor_spend(int64_t cost_ns, bool reach);

@@ -23,7 +23,7 @@ struct offer {
 };
 
 struct watched {
-    vm_addr *object;
+    vm_addr *object; /* NULL once it is known to have died. */
     uint32_t slot;
     float weight;
 };
@@ -40,9 +40,9 @@ static uint64_t eden_bytes;
 static struct { double real_bytes, sampled_bytes, samples; } scale;
 
 static struct forecast cost = {.fixed_ns = 50e3, .ns_per_unit = 0.05};
-static _Atomic int64_t next_cost_ns;
 static int64_t previous_ns;
-static bool was_refused;
+static atomic_bool was_refused;
+static bool last_was_refused;
 
 static void on_sample(JNIEnv *jni, const struct sample *sample) {
     uint32_t before = accepted, level = before < FIRST_SAMPLES ? 0 : (before - FIRST_SAMPLES) / BATCH + 1;
@@ -68,8 +68,8 @@ void eden_set_sampling(bool on) {
     sampling = on && sampler_listen(SAMPLER_ENGINE, on_sample);
 }
 
-int64_t eden_forecast_ns(void) {
-    return next_cost_ns;
+bool eden_was_always_counted(void) {
+    return !was_refused;
 }
 
 bool eden_plan(struct walk *walk) {
@@ -128,7 +128,7 @@ static bool may_walk(int64_t cost_ns) {
     /* Once Total is an estimate, an odd exact interval is not worth its price. */
     bool allowed = governor_allows(cost_ns, cost_ns) && (!was_refused || governor_sustains(cost_ns, period_ns));
     was_refused |= !allowed;
-    next_cost_ns = allowed ? cost_ns : 0;
+    last_was_refused = !allowed;
     return allowed;
 }
 
@@ -201,6 +201,15 @@ uint64_t eden_count(uint32_t slot) {
     return slot < counts.count ? counts.items[slot] : 0;
 }
 
+void eden_settle(void) {
+    VEC_EACH (sample, &watched) {
+        vm_addr *object = sample->object;
+        sample->object = *object ? object : NULL;
+        *object = 0;
+    }
+    accepted = 0;
+}
+
 static void add(struct allocation allocation, struct update *update) {
     update->incomplete |= !vec_push(&update->allocations, allocation);
 }
@@ -220,7 +229,7 @@ static double bytes_per_sample(void) {
 }
 
 bool eden_is_sampled(void) {
-    return was_refused && !next_cost_ns && sampling;
+    return last_was_refused && sampling;
 }
 
 struct range_count eden_estimate_dead(mark_bitmap reached, struct update *update) {
@@ -252,7 +261,7 @@ static void report_estimates(const struct walk *survivors, struct update *update
     double factor = scale_factor();
     VEC_EACH (sample, &watched) {
         /* A sample that survived stands for objects that were counted, unless its class has no count. */
-        if (observed == QUALITY_ESTIMATE && (!*sample->object || !counts.items[sample->slot])) {
+        if (observed == QUALITY_ESTIMATE && (!sample->object || !counts.items[sample->slot])) {
             add((struct allocation){.slot = sample->slot, .samples = 1, .sampled = sample->weight * factor}, update);
         }
     }
@@ -269,9 +278,5 @@ void eden_report(const struct walk *survivors, struct update *update) {
         report_estimates(survivors, update);
     }
     update->allocations_are = quality_worse(observed, update->allocations_are);
-    VEC_EACH (sample, &watched) {
-        *sample->object = 0;
-    }
-    accepted = 0;
     eden_forget();
 }

@@ -7,8 +7,8 @@
 
 /* Starts or stops taking samples. Not in a pause. */
 void eden_set_sampling(bool on);
-/* What the next walk is expected to cost, or 0 once walks have been given up. */
-int64_t eden_forecast_ns(void);
+/* Whether the governor has allowed every walk so far. */
+bool eden_was_always_counted(void);
 
 /* The rest is for a safepoint, after `heap_read`. */
 /* Adds the parts of eden that hold new objects. Returns false where they cannot be told. */
@@ -18,7 +18,9 @@ bool eden_observe(struct error *err);
 /* Whether that counted them all, and if so how many of a class. */
 bool eden_was_counted(void);
 uint64_t eden_count(uint32_t slot);
-/* After the collection: adds the allocations. `survivors` is the collection's walk, after `intake_adopt`. */
+/* At the end of the collection's pause: sees which samples have survived. */
+void eden_settle(void);
+/* Then or later: adds the allocations. `survivors` is the collection's walk, after `intake_adopt`. */
 void eden_report(const struct walk *survivors, struct update *update);
 /* Discards what was observed. `eden_report` then has only the survivors, as a lower bound. */
 void eden_forget(void);

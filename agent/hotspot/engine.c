@@ -5,6 +5,8 @@
 #include "agent/explicit_gc.h"
 #include "agent/host.h"
 #include "agent/hotspot/eden.h"
+#include "agent/hotspot/interval.h"
+#include "agent/hotspot/later.h"
 #include "agent/hotspot/look.h"
 #include "agent/hotspot/pause.h"
 #include "agent/hotspot/proof.h"
@@ -99,9 +101,8 @@ static void dump_after(JNIEnv *jni, struct census_event event, struct notes *not
 }
 
 static enum safepoint_plan only_catch_up(struct safepoint_task *task) {
-    struct error ignored;
     (void)task;
-    pause_catch_up(&ignored);
+    pause_catch_up(NULL);
     return PLAN_LEAVE;
 }
 
@@ -111,6 +112,7 @@ static bool follow_collections(JNIEnv *jni, struct notes *notes) {
     if (active && pause_missed_collection()) {
         safepoint_run(&(struct safepoint_task){.arrive = only_catch_up}, &ignored);
     }
+    later_finish();
     mailbox_collect(notes);
     if (notes->has_due_dump && !look_is_under_way()) {
         notes->has_due_dump = false;
@@ -197,12 +199,13 @@ static bool prove(JNIEnv *jni, struct error *err) {
 
 static bool direct_open(JNIEnv *jni, struct error *err) {
     if (is_proven) {
-        pause_restart();
+        interval_restart();
     } else if (!prove(jni, err)) {
         return false;
     }
     if (!is_running) {
         workers_start();
+        later_start();
         slots_supply(jni);
         is_running = host_start_thread(jni, "gcprof engine", engine_main, err);
     }

@@ -5,9 +5,9 @@
 #include "agent/hotspot/intake.h"
 
 #include "agent/hotspot/classes.h"
+#include "agent/hotspot/ledger.h"
 #include "agent/hotspot/slots.h"
 #include "agent/hotspot/tracers.h"
-#include "agent/hotspot/workers.h"
 #include "common/random.h"
 
 #include <math.h>
@@ -33,20 +33,18 @@ typedef VEC(struct cohort) cohort_list;
 
 static VEC(struct class_intake) classes;
 static uint32_t quota = FULL_QUOTA;
-static uint64_t (*population_of)(uint32_t slot);
 static uint64_t random_state;
 
 static uint32_t first_stride(uint32_t slot) {
     if (class_is_hidden(slot)) {
         return 0;
     }
-    uint64_t stride = population_of(slot) / quota / 2;
+    uint64_t stride = ledger_last_population(slot) / quota / 2;
     return stride < 1 ? 1 : stride < INT32_MAX ? (uint32_t)stride : INT32_MAX;
 }
 
-bool intake_walk(struct walk *walk, uint64_t (*population)(uint32_t slot), struct error *err) {
-    population_of = population;
-    return walk_run(walk, first_stride, quota, workers_count(), err);
+bool intake_walk(struct walk *walk, size_t threads, struct error *err) {
+    return walk_run(walk, first_stride, quota, threads, err);
 }
 
 void intake_forget(void) {
@@ -173,16 +171,16 @@ static void settle(struct cohort *cohort, struct pick *picks, const struct intak
     }
 }
 
-static size_t tracers_due(const struct cohort *cohort, const struct intake *intake, uint32_t per_class) {
-    double step = fmax(1, (double)intake->population(cohort->slot) / per_class);
+static size_t tracers_due(const struct cohort *cohort, uint32_t per_class) {
+    double step = fmax(1, (double)ledger_population(cohort->slot) / per_class);
     double due = floor(classes.items[cohort->slot].owed / step + 0.01);
     return due < 1 ? 0 : due < (double)cohort->count ? (size_t)due : cohort->count;
 }
 
-static size_t all_due(const cohort_list *cohorts, const struct intake *intake, uint32_t per_class) {
+static size_t all_due(const cohort_list *cohorts, uint32_t per_class) {
     size_t due = 0;
     VEC_EACH (cohort, cohorts) {
-        due += tracers_due(cohort, intake, per_class);
+        due += tracers_due(cohort, per_class);
     }
     return due;
 }
@@ -224,12 +222,12 @@ void intake_adopt(struct walk *walk, const struct intake *intake, struct update 
     }
     /* Where the pool is short, the large classes give way first. */
     uint32_t per_class = quota;
-    size_t wanted = all_due(&cohorts, intake, quota), room = tracers_room(wanted);
-    while (per_class > 1 && wanted > room && all_due(&cohorts, intake, per_class) > room) {
+    size_t wanted = all_due(&cohorts, quota), room = tracers_room(wanted);
+    while (per_class > 1 && wanted > room && all_due(&cohorts, per_class) > room) {
         per_class = per_class * 3 / 4;
     }
     VEC_EACH (cohort, &cohorts) {
-        size_t due = tracers_room(tracers_due(cohort, intake, per_class));
+        size_t due = tracers_room(tracers_due(cohort, per_class));
         if (due) {
             adopt(cohort, picks + cohort->start, due, intake->birth, update);
         }

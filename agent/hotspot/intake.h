@@ -13,15 +13,13 @@ enum intake_mode {
 struct intake {
     enum intake_mode mode;
     uint32_t birth;
-    /* How many instances of a class there are, live or not yet known dead. */
-    uint64_t (*population)(uint32_t slot);
     /* Optional: the most that can be new. */
     uint64_t (*allocated)(uint32_t slot);
 };
 
 /* Runs the walk, picking as `intake_adopt` needs it. */
-bool intake_walk(struct walk *walk, uint64_t (*population)(uint32_t slot), struct error *err);
-/* Makes tracers of the picks. Leaves in the walk's `firsts` one entry for each class whose number of first survivors is
- * known, or stands well clear of the noise in its estimate. */
+bool intake_walk(struct walk *walk, size_t threads, struct error *err);
+/* Makes tracers of the picks, once the ledger has the walk's counts. Leaves in the walk's `firsts` one entry for each
+ * class whose number of first survivors is known, or stands well clear of the noise in its estimate. */
 void intake_adopt(struct walk *walk, const struct intake *intake, struct update *update);
 void intake_forget(void);

@@ -32,6 +32,7 @@ static VEC(struct class_total) totals;
 static VEC(uint32_t) changed;
 static bool has_baseline, knows_occupants;
 static uint32_t era;
+static int64_t all_objects;
 
 bool ledger_open(void) {
     has_baseline = knows_occupants = true;
@@ -73,6 +74,10 @@ uint64_t ledger_population(uint32_t slot) {
     return slot < totals.count && totals.items[slot].objects > 0 ? (uint64_t)totals.items[slot].objects : 0;
 }
 
+uint64_t ledger_all_objects(void) {
+    return all_objects > 0 ? (uint64_t)all_objects : 0;
+}
+
 uint64_t ledger_last_population(uint32_t slot) {
     return slot < totals.count ? totals.items[slot].reported : 0;
 }
@@ -97,6 +102,7 @@ struct range_count ledger_occupants(void) {
 
 static void add_to_total(uint32_t slot, int64_t objects, int64_t bytes, struct update *update) {
     struct class_total *total = &totals.items[slot];
+    all_objects += objects;
     total->objects += objects;
     total->bytes += bytes;
     if (!total->has_changed) {

@@ -31,6 +31,7 @@ uint32_t ledger_era(void);
 /* Objects from this address on were allocated since the last collection. */
 vm_addr ledger_counted_top(const struct stretch *stretch);
 uint64_t ledger_population(uint32_t slot);
+uint64_t ledger_all_objects(void);
 /* As of the last report. */
 uint64_t ledger_last_population(uint32_t slot);
 uint64_t ledger_mean_size(uint32_t slot);

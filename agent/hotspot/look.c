@@ -7,6 +7,7 @@
 #include "agent/hotspot/classes.h"
 #include "agent/hotspot/eden.h"
 #include "agent/hotspot/graph_source.h"
+#include "agent/hotspot/interval.h"
 #include "agent/hotspot/pause.h"
 #include "agent/hotspot/snapshot.h"
 #include "agent/hotspot/threads.h"
@@ -21,8 +22,6 @@
 #define BRIEF_NS (10 * NS_PER_MS)
 /* After a fork the application pays for page faults, about as much again as the fork took. */
 #define FORK_COST_FACTOR 2
-/* Traces leave the credit for this many walks of eden, since one walk that is missed makes Total an estimate. */
-#define EDEN_WALKS_SAVED 8
 
 enum place {
     IN_PAUSE,
@@ -128,7 +127,7 @@ static void run(struct safepoint_task *task, const root_list *roots) {
     struct trace trace;
     if (trace_init(&trace, roots, workers_count(), &look->err)) {
         look->reach =
-            reach_create(&trace, look->gen, look->order.is_request, pause_pending(), workers_count(), &look->err);
+            reach_create(&trace, look->gen, look->order.is_request, interval_pending(), workers_count(), &look->err);
     }
     if (look->reach) {
         look->reach->work_ns = clock_ns() - start;
@@ -225,7 +224,7 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
     if (look->reach) {
         learn(look);
         submit_table(look);
-        pause_offer(look->reach);
+        interval_offer(look->reach);
     }
     notes_deliver(notes, NULL);
     if (!(look->has_child && order->dump && host_start_native_thread("gcprof dump", finish, look, &err))) {
@@ -256,7 +255,8 @@ void look_if_due(JNIEnv *jni, struct notes *notes) {
     int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
     int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
     int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
-    int64_t saved_ns = EDEN_WALKS_SAVED * eden_forecast_ns();
+    /* Traces leave credit for the walks of eden, since one walk that is missed makes Total an estimate for good. */
+    int64_t saved_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
     /* A silent update has no counts to show until a trace has been made, whatever that costs. */
     bool needed = note->update->silent, unasked = options->reach == REACH_AUTO && !needed;
     bool in_pause = needed || governor_wants_reach(roots_ns + trace_ns, roots_ns + trace_ns + saved_ns);

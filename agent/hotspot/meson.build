@@ -13,6 +13,8 @@ agent_sources += files(
   'heap.c',
   'humongous.c',
   'intake.c',
+  'interval.c',
+  'later.c',
   'layout.c',
   'ledger.c',
   'loaders.c',

@@ -4,6 +4,7 @@
 
 #define WORD sizeof(vm_addr)
 #define MARK_MONITOR 2
+#define MAX_MARK_TRIES 16
 #define CHUNK_HAS_BITMAP 0x10
 /* The top frame's return address and frame pointer lie below `sp`, and the frame pointer may hold a reference. */
 #define WORDS_BELOW_SP 2
@@ -17,12 +18,22 @@ uint64_t object_odd_size(vm_addr object, const struct shape *shape) {
     return (shape->base_size + stack + bitmap + layout.align_mask) & ~layout.align_mask;
 }
 
+static bool is_displaced(uint64_t mark) {
+    uint64_t lock = mark & MARK_LOCK_BITS;
+    return (lock == MARK_MONITOR && layout.mark_moves_to_monitor) || (lock == 0 && layout.mark_moves_to_stack);
+}
+
+/* A displaced mark points to a stack slot or a monitor, and either starts with the real one. Outside a safepoint the
+ * lock can go at any moment, so the read is guarded, and counts only if the mark is still the same after it. */
 uint64_t object_mark(vm_addr object) {
-    uint64_t mark = vm_load64(object), lock = mark & MARK_LOCK_BITS;
-    if (lock == MARK_MONITOR && layout.mark_moves_to_monitor) {
-        return vm_load64(mark ^ MARK_MONITOR); /* A monitor starts with the mark word. */
+    const volatile uint64_t *word = vm_pointer(object);
+    uint64_t mark = *word, real;
+    for (int tries = 0; tries < MAX_MARK_TRIES && is_displaced(mark); tries++, mark = *word) {
+        if (vm_try_read(mark & ~(uint64_t)MARK_LOCK_BITS, &real, sizeof real) && *word == mark) {
+            return real;
+        }
     }
-    return lock == 0 && mark && layout.mark_moves_to_stack ? vm_load64(mark) : mark;
+    return mark;
 }
 
 bool chunk_is_mapped(vm_addr chunk) {

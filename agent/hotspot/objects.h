@@ -28,7 +28,7 @@ static inline uint64_t object_size(vm_addr object, const struct shape *shape) {
     return (shape->base_size + elements + layout.align_mask) & ~layout.align_mask;
 }
 
-/* The mark word, fetched back from where a lock has put it. Only for a live object: a dead one's lock may be freed.
+/* The mark word, fetched back from where a lock has put it.
  * The age in it counts copies into survivor space, so it stops at promotion, and a full collection may erase it. */
 uint64_t object_mark(vm_addr object);
 

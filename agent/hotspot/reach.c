@@ -222,10 +222,11 @@ static bool carry(struct wire *wire, struct reach *reach) {
         }
     }
     return CARRY(wire, table->orphans) && CARRY(wire, table->is_whole) && CARRY(wire, table->after_gap) &&
-           CARRY(wire, table->allocations_are) && CARRY(wire, table->bytes_per_sample) && CARRY_VEC(wire, &table->allocations) &&
-           CARRY_VEC(wire, &table->whole.counts) && CARRY_VEC(wire, &table->whole.births) &&
-           CARRY_VEC(wire, &reach->corrections) && CARRY_VEC(wire, &reach->dead_tracers) && CARRY(wire, reach->era) &&
-           CARRY(wire, reach->class_clock) && CARRY(wire, reach->objects) && CARRY(wire, reach->work_ns);
+           CARRY(wire, table->allocations_are) && CARRY(wire, table->bytes_per_sample) &&
+           CARRY_VEC(wire, &table->allocations) && CARRY_VEC(wire, &table->whole.counts) &&
+           CARRY_VEC(wire, &table->whole.births) && CARRY_VEC(wire, &reach->corrections) &&
+           CARRY_VEC(wire, &reach->dead_tracers) && CARRY(wire, reach->era) && CARRY(wire, reach->class_clock) &&
+           CARRY(wire, reach->objects) && CARRY(wire, reach->work_ns);
 }
 
 bool reach_send(struct reach *reach, reach_transfer *transfer, void *context) {

@@ -249,7 +249,8 @@ static ALWAYS_INLINE void mark_plain_run(struct hand *hand, vm_addr slot, size_t
         vm_addr bits = is_narrow ? vm_load32(slot + i * 4) : vm_load64(slot + i * 8);
         vm_addr object = is_narrow ? hand->base + (bits << hand->shift) : bits;
         size_t bit = (object - hand->start) >> hand->align_shift;
-        if (bits && object - hand->start < hand->size && (is_shared ? set_held_bit(hand->bits, hand->held, bit) : set_bit(hand->bits, bit, false))) {
+        if (bits && object - hand->start < hand->size &&
+            (is_shared ? set_held_bit(hand->bits, hand->held, bit) : set_bit(hand->bits, bit, false))) {
             *hand->top++ = object;
         }
     }
@@ -278,8 +279,15 @@ static ALWAYS_INLINE void drain_with(struct marker *marker, bool is_narrow, bool
     const struct layout own = layout;
     address_list *stack = &marker->stack;
     struct held_word held[HELD_WORDS] = {0};
-    struct hand hand = {held, stack->items + stack->count, stack->items + stack->capacity, marking->bits,   heap.start,
-                        heap.end - heap.start,       own.reference_base,             own.reference_shift, own.align_shift};
+    struct hand hand = {held,
+                        stack->items + stack->count,
+                        stack->items + stack->capacity,
+                        marking->bits,
+                        heap.start,
+                        heap.end - heap.start,
+                        own.reference_base,
+                        own.reference_shift,
+                        own.align_shift};
     const struct shape_table *table = shape_table;
     vm_addr waiting[PIPELINE];
     for (size_t taken = 0, scanned = 0;;) {

@@ -174,8 +174,8 @@ static ALWAYS_INLINE struct gear gear_for(const struct walker *walker, bool is_u
     if (is_usual) {
         return (struct gear){walker->cells, walker->bits, picking, 8, 0, UINT32_MAX, 12, 7};
     }
-    return (struct gear){walker->cells,    walker->bits,    picking,              layout.key_offset,
-                         layout.key_shift, layout.key_mask, layout.length_offset, layout.align_mask};
+    return (struct gear){walker->cells,   walker->bits,         picking,          layout.key_offset, layout.key_shift,
+                         layout.key_mask, layout.length_offset, layout.align_mask};
 }
 
 static bool layout_is_usual(void) {
@@ -197,9 +197,10 @@ static ALWAYS_INLINE bool count_plain(struct gear gear, const struct lane *lane,
     if (gear.picking) {
         uint64_t mark = vm_load64(object);
         uint32_t until_pick;
-        if (__builtin_expect(__builtin_sub_overflow(cell->until_pick, (mark & lane->mask) == lane->wanted, &until_pick) ||
-                                 (mark & MARK_LOCK_BITS) != MARK_UNLOCKED,
-                             0)) {
+        if (__builtin_expect(
+                __builtin_sub_overflow(cell->until_pick, (mark & lane->mask) == lane->wanted, &until_pick) ||
+                    (mark & MARK_LOCK_BITS) != MARK_UNLOCKED,
+                0)) {
             return false;
         }
         cell->until_pick = until_pick;
