@@ -93,10 +93,6 @@ static bool account_open(struct book *book, struct class_definition *definition)
     return true;
 }
 
-static enum quality worse(enum quality a, enum quality b) {
-    return a > b ? a : b;
-}
-
 static struct tally tally_sum(struct tally a, struct tally b) {
     return (struct tally){a.counted + b.counted, a.sampled + b.sampled, a.samples + b.samples,
                           a.counted_worth + b.counted_worth};
@@ -122,8 +118,8 @@ static void enter_allocations(struct book *book, const struct update *update) {
         }
     }
     if (!is_request) {
-        book->recent_is = worse(book->recent_is, update->allocations_are);
-        book->total_is = worse(book->total_is, update->after_gap ? QUALITY_AT_LEAST : update->allocations_are);
+        book->recent_is = quality_worse(book->recent_is, update->allocations_are);
+        book->total_is = quality_worse(book->total_is, update->after_gap ? QUALITY_AT_LEAST : update->allocations_are);
     }
 }
 
@@ -208,16 +204,16 @@ static void fill_allocations(const struct book *book, const struct update *updat
                              struct census_row *row) {
     struct tally total = tally_sum(account->total, account->request);
     struct tally recent = tally_sum(account->recent, account->request);
-    row->new_is = worse(book->recent_is, update->allocations_are);
-    row->total_is = worse(book->total_is, book->after_gap ? QUALITY_AT_LEAST : update->allocations_are);
+    row->new_is = quality_worse(book->recent_is, update->allocations_are);
+    row->total_is = quality_worse(book->total_is, book->after_gap ? QUALITY_AT_LEAST : update->allocations_are);
     row->total = judge(total, &row->total_is);
     row->total_samples = total.samples;
     uint64_t fresh = judge(recent, &row->new_is);
     row->new_count = fresh > account->shown_early ? fresh - account->shown_early : 0;
     row->new_samples = recent.samples;
     if (account->may_be_filler) {
-        row->total_is = worse(row->total_is, QUALITY_ESTIMATE);
-        row->new_is = worse(row->new_is, QUALITY_ESTIMATE);
+        row->total_is = quality_worse(row->total_is, QUALITY_ESTIMATE);
+        row->new_is = quality_worse(row->new_is, QUALITY_ESTIMATE);
     }
     if (update->event.kind == KIND_REQUEST) {
         account->shown_early += row->new_count;
@@ -258,9 +254,9 @@ static bool fill_survivors(const struct book *book, const struct update *update,
     row->live = survivors->live;
     row->bytes = survivors->bytes;
     row->live_samples = row->live ? survivors->samples : 0;
-    row->live_is = row->live ? worse(update->live_is, survivors->is) : update->live_is;
+    row->live_is = row->live ? quality_worse(update->live_is, survivors->is) : update->live_is;
     if (account->may_be_filler && !update->is_whole) {
-        row->live_is = worse(row->live_is, QUALITY_KEPT);
+        row->live_is = quality_worse(row->live_is, QUALITY_KEPT);
     } else if (update->from_samples) {
         row->live_is = row->live ? survivors->is : QUALITY_UNKNOWN;
     } else if (update->live_is == QUALITY_ESTIMATE && row->live_samples < CENSUS_MIN_SAMPLES) {

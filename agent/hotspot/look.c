@@ -38,7 +38,7 @@ struct look {
     struct snapshot snapshot;
     struct stacks stacks;
     uint64_t gen, threads;
-    int64_t stall_ns;
+    int64_t start_ns, stall_ns;
     struct reach *reach;
     struct error err;
 };
@@ -66,6 +66,8 @@ static enum safepoint_plan arrive(struct safepoint_task *task) {
     struct look *look = (struct look *)task;
     struct error err;
     bool ready = pause_catch_up(&err) && (classes_refresh() || error_no_memory(&err));
+    /* A collection that got in first is not this look's doing. */
+    look->start_ns = look->start_ns > pause_last_end_ns() ? look->start_ns : pause_last_end_ns();
     mailbox_collect(look->notes);
     look->gen = pause_gen();
     look->threads = threads_count();
@@ -212,11 +214,11 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
     if (order->dump) {
         stacks_init(&look->stacks, jni);
     }
-    int64_t start_ns = clock_ns();
+    look->start_ns = clock_ns();
     if (!safepoint_run(&look->task, &err)) {
         fail(look, &err);
     }
-    look->stall_ns = clock_ns() - start_ns;
+    look->stall_ns = clock_ns() - look->start_ns;
     notes_deliver(notes, order->is_request ? NULL : notes->last);
     if (look->has_child && await_step(look) && !(look->reach = reach_receive(snapshot_read, &look->snapshot))) {
         fail(look, &look->snapshot.failure);

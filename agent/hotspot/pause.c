@@ -19,7 +19,7 @@ static uint32_t collecting; /* A bit for each open pair, the innermost lowest: w
 static bool engaged;        /* Whether the open pairs are being followed. */
 static bool has_observed;   /* Eden was observed for the collection under way. */
 static bool young_failed; /* A young collection ran out of room, and the full one that follows will finish its work. */
-static int64_t collection_start_ns;
+static int64_t collection_start_ns, last_end_ns;
 
 /* Returns the collections that have passed, and adds them to Gen. */
 static struct gc_counts advance(bool are_collections) {
@@ -107,6 +107,7 @@ void JNICALL pause_end(jvmtiEnv *jvmti) {
         }
         interval_stop_clock();
     }
+    last_end_ns = clock_ns();
     collecting >>= 1;
     depth--;
 }
@@ -130,6 +131,10 @@ bool pause_catch_up(struct error *err) {
     return catch_up(err);
 }
 
+int64_t pause_last_end_ns(void) {
+    return last_end_ns;
+}
+
 void pause_set_active(bool on) {
     active = on;
 }
@@ -140,7 +145,6 @@ uint64_t pause_gen(void) {
 
 void pause_add_to_gen(uint64_t collections) {
     gen += collections;
-    interval_restart();
 }
 
 /* A counter that moves inside a pair is no sign of that, so look again after seeing that none is open. */

@@ -15,6 +15,8 @@ void JNICALL pause_end(jvmtiEnv *jvmti);
 bool pause_open(bool *knows_gen, struct error *err);
 /* At a safepoint that is no pause: makes the ledger fit the heap as it is now. `err` may be NULL. */
 bool pause_catch_up(struct error *err);
+/* Likewise: when the last pause ended. */
+int64_t pause_last_end_ns(void);
 
 /* Any thread may call these. */
 void pause_set_active(bool active);
