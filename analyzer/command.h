@@ -74,3 +74,6 @@ static inline int status_of(bool succeeded) {
 extern const struct command command_show;
 extern const struct command command_gcs;
 extern const struct command command_diff;
+extern const struct command command_retained;
+extern const struct command command_why;
+extern const struct command command_refs;

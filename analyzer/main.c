@@ -8,6 +8,9 @@
 static const struct command *const commands[] = {
     &command_show,
     &command_gcs,
+    &command_retained,
+    &command_why,
+    &command_refs,
 };
 
 static void print_help(FILE *out) {

@@ -4,6 +4,15 @@ analyzer_sources = files(
   'input.c',
   'lockstep.c',
   'profile.c',
+  'readers/hprof.c',
+  'readers/hprof_classes.c',
+  'readers/hprof_layout.c',
+  'readers/hprof_loaders.c',
+  'readers/hprof_scan.c',
+  'readers/hprof_series.c',
+  'readers/hprof_threads.c',
+  'readers/hprof_visit.c',
+  'readers/id_set.c',
   'readers/lines.c',
   'readers/recording.c',
   'readers/replay.c',
@@ -14,10 +23,14 @@ analyzer_sources = files(
   'series_pick.c',
   'terminal.c',
 )
+subdir('graph')
 
 command_sources = files(
   'commands/gcs.c',
+  'commands/refs.c',
+  'commands/retained.c',
   'commands/show.c',
+  'commands/why.c',
 )
 
 # All but `main`, so that tests and fuzzers can link it too.

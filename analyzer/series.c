@@ -13,6 +13,7 @@ const struct census_run unknown_run = {.java_version = "", .collector = "", .eng
 
 /* The first that recognises an input reads it. */
 static const struct series_reader *const readers[] = {
+    &hprof_series_reader,
     &recording_reader,
 };
 

@@ -5,7 +5,7 @@
  * may hold any character. */
 #pragma once
 
-#include "analyzer/input.h"
+#include "analyzer/readers/hprof.h"
 #include "common/vec.h"
 
 /* One class in one loader. */
@@ -13,7 +13,7 @@ struct dump_class {
     const char *name, *loader;
     uint64_t id, count, bytes;
     uint64_t retained;   /* An instance that another one retains is counted once. */
-    const char *held_by; /* The field or root that owns most of `bytes`, or "". */
+    const char *held_by; /* The field or root that owns most of `retained`, or "". */
 };
 
 /* The objects that one field holds at one place in the dominator tree. The insides of collections and strings are
@@ -25,6 +25,7 @@ struct dump_branch {
     uint64_t own_objects, own_bytes; /* With what is folded in, and without the branches below. */
     uint64_t retained;               /* With the branches below. */
     uint32_t parent, depth;
+    uint32_t span; /* The branches of its subtree, itself included. */
 };
 
 /* One line of a path. */
@@ -51,6 +52,7 @@ struct dump_answer {
 struct dump {
     const char *name;
     const char *layout; /* "compressed references, 12-byte headers" */
+    const char *remark; /* The layout and `partial` in a sentence. */
     bool partial;       /* The file is cut off, so every figure is a lower bound. */
     uint64_t objects, bytes;
     uint64_t reachable_objects, reachable_bytes;
@@ -64,12 +66,10 @@ struct dump {
     struct dump_state *state;
 };
 
-bool input_is_dump(const struct input *input);
-
 /* Borrows `input`, which must stay open. Shows progress, and prints nothing else. Errors start with the input's name.
  */
 struct dump *dump_create(const struct input *input, bool all_references, struct error *err);
 void dump_destroy(struct dump *dump);
 
-/* Takes a full Java name, or its class_key_create() key. The first call costs a walk of the heap, later ones less. */
+/* Takes a full Java name, or its class_key_create() key. Each call costs a few passes over the heap. */
 bool dump_why(struct dump *dump, const char *class_name, struct dump_answer *answer, struct error *err);

@@ -2,4 +2,5 @@
 
 #include "analyzer/series.h"
 
+extern const struct series_reader hprof_series_reader;
 extern const struct series_reader recording_reader;

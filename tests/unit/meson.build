@@ -2,6 +2,8 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 # test_NAME.c, and the sources outside common/ and analyzer/ that it needs.
 unit_tests = {
+  'dominators': [],
+  'hprof': [],
   'map': [],
   'outlet': [],
   'root_table': files('../../agent/root_table.c'),

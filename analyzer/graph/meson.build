@@ -1,0 +1,17 @@
+analyzer_sources += files(
+  'analysis.c',
+  'big.c',
+  'biggest.c',
+  'collection_size.c',
+  'dominators.c',
+  'dump.c',
+  'heap.c',
+  'labels.c',
+  'outline.c',
+  'path_text.c',
+  'reach.c',
+  'roles.c',
+  'steps.c',
+  'tree_profile.c',
+  'why.c',
+)

@@ -1,0 +1,188 @@
+/* Works out the sizes of objects, which an HPROF file leaves out.
+ *
+ * The JVM describes its own layout in the static fields of Unsafe. Where a dump lacks them, ids are usually addresses,
+ * and the layout that best explains the distances between neighbours is taken. */
+#include "analyzer/readers/hprof_parts.h"
+
+#include <stdio.h>
+
+#define SAMPLED_OBJECTS 20000
+#define MIN_OBJECTS_FOR_ALIGNMENT 100
+
+/* The reference, header and array header of each 64-bit layout, most common first. */
+static const uint32_t candidates[][3] = {
+    {4, 12, 16}, {8, 12, 16}, {4, 8, 12}, {8, 8, 12}, {8, 16, 24}, {4, 16, 24}, {8, 16, 20}, {4, 16, 20},
+};
+
+static const struct graph_class *find_boot_class(const struct hprof *hprof, const char *name) {
+    VEC_EACH (type, &hprof->graph_classes) {
+        if (type->loader == 0 && strcmp(type->name, name) == 0) {
+            return type;
+        }
+    }
+    return NULL;
+}
+
+static uint64_t static_value(const struct graph_class *type, const char *name) {
+    for (size_t i = 0; type && i < type->static_count; i++) {
+        if (strcmp(type->statics[i].name, name) == 0) {
+            return type->statics[i].bits;
+        }
+    }
+    return 0;
+}
+
+static bool has_field(const struct graph_class *type, const char *name) {
+    for (size_t i = 0; type && i < type->own_field_count; i++) {
+        if (strcmp(type->fields[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Up to JDK 14, each class's fields follow those of its superclass, widest first and references last. Smaller fields
+ * fill the four bytes that aligning a long may leave, but only within the class. */
+static uint64_t end_of_fields(const struct hprof_layout *layout, const struct graph_class *type, uint64_t start) {
+    uint64_t wide = 0;
+    uint64_t narrow = 0;
+    uint64_t references = 0;
+    for (size_t i = 0; i < type->own_field_count; i++) {
+        uint32_t size = hprof_element_size(layout, type->fields[i].type);
+        *(type->fields[i].type == GRAPH_REFERENCE ? &references : size == 8 ? &wide : &narrow) += size;
+    }
+    if (wide > 0 && start % 8 != 0) {
+        uint64_t *filler = narrow == 0 && layout->reference_size == 4 ? &references : &narrow;
+        *filler -= *filler < 4 ? *filler : 4;
+        start += 4;
+    }
+    return align_up(start + wide + narrow, layout->reference_size) + references;
+}
+
+/* The depth of classes is bounded, and so is this recursion. */
+static uint64_t end_of_class(const struct hprof_layout *layout, const struct graph_class *type) {
+    uint64_t start = type->super ? end_of_class(layout, type->super) : layout->header_size;
+    return type->own_field_count ? end_of_fields(layout, type, start) : start;
+}
+
+static uint64_t instance_size(const struct hprof_layout *layout, const struct graph_class *type) {
+    if (!layout->fills_gaps) {
+        return align_up(end_of_class(layout, type), layout->alignment);
+    }
+    uint64_t size = layout->header_size;
+    for (size_t i = 0; i < type->field_count; i++) {
+        size += hprof_element_size(layout, type->fields[i].type);
+    }
+    return align_up(size, layout->alignment);
+}
+
+static void take_candidate(struct hprof *hprof, size_t index) {
+    hprof->layout.reference_size = candidates[index][0];
+    hprof->layout.header_size = candidates[index][1];
+    hprof->layout.array_header_size = candidates[index][2];
+}
+
+static void size_instances(struct hprof *hprof) {
+    VEC_EACH (type, &hprof->graph_classes) {
+        type->instance_size = type->element_type ? 0 : (uint32_t)instance_size(&hprof->layout, type);
+    }
+}
+
+static bool take_from_unsafe(struct hprof *hprof) {
+    const struct graph_class *unsafe = find_boot_class(hprof, "jdk/internal/misc/Unsafe");
+    unsafe = unsafe ? unsafe : find_boot_class(hprof, "sun/misc/Unsafe");
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        if (static_value(unsafe, "ARRAY_OBJECT_INDEX_SCALE") == candidates[i][0] &&
+            static_value(unsafe, "ARRAY_BYTE_BASE_OFFSET") == candidates[i][2]) {
+            take_candidate(hprof, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* How many of the first objects end where the next one starts. */
+static size_t count_fitting_neighbours(struct hprof *hprof) {
+    size_t fits = 0;
+    size_t seen = 0;
+    uint64_t expected_id = 0;
+    VEC_EACH (chunk, &hprof->chunks) {
+        for (size_t at = chunk->offset; at < chunk->end && seen < SAMPLED_OBJECTS; seen++) {
+            struct hprof_object object;
+            at += hprof_decode(hprof->input->data + at, hprof->id_size, &object);
+            const struct graph_class *type = &hprof->graph.classes[hprof_class_of(hprof, &object)];
+            fits += object.id == expected_id;
+            expected_id = object.id + hprof_object_size(&hprof->layout, type, object.length);
+        }
+    }
+    return fits;
+}
+
+static bool take_from_addresses(struct hprof *hprof) {
+    size_t best = 0;
+    size_t best_fits = 0;
+    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+        take_candidate(hprof, i);
+        size_instances(hprof);
+        size_t fits = count_fitting_neighbours(hprof);
+        if (fits > best_fits) {
+            best = i;
+            best_fits = fits;
+        }
+    }
+    bool is_convincing = best_fits * 4 > (hprof->objects < SAMPLED_OBJECTS ? hprof->objects : SAMPLED_OBJECTS);
+    take_candidate(hprof, is_convincing ? best : 0);
+    return is_convincing;
+}
+
+static uint64_t bytes_of_arrays(const struct hprof_layout *layout, const struct hprof_class *class,
+                                enum graph_type element) {
+    uint64_t bytes = 0;
+    uint64_t elements = class->elements;
+    for (uint64_t length = 0; length < HPROF_MAX_ALIGNMENT; length++) {
+        bytes += class->length_counts[length] * hprof_array_size(layout, element, length);
+        elements -= class->length_counts[length] * length;
+    }
+    return bytes + elements * hprof_element_size(layout, element);
+}
+
+static void describe(struct hprof *hprof, bool is_known) {
+    struct hprof_layout *layout = &hprof->layout;
+    const char *references = layout->reference_size == 4 ? "compressed references" : "8-byte references";
+    bool is_compact = layout->header_size == 8 && hprof->id_size == 8;
+    snprintf(layout->text, sizeof layout->text, "%s, %s%u-byte headers, %u-byte alignment%s",
+             hprof->id_size == 4 ? "32-bit JVM" : references, is_compact ? "compact " : "", layout->header_size,
+             layout->alignment, is_known ? "" : " (assumed)");
+}
+
+void hprof_choose_layout(struct hprof *hprof) {
+    struct hprof_layout *layout = &hprof->layout;
+    VEC_EACH (class, &hprof->classes) {
+        class->is_filler = strncmp(class->name, "jdk.internal.vm.Filler", strlen("jdk.internal.vm.Filler")) == 0;
+        hprof->objects += class->is_filler ? 0 : class->count;
+    }
+    const struct graph_class *class_class = find_boot_class(hprof, "java/lang/Class");
+    /* Class.classData came in the same release as the present way of placing fields. */
+    layout->fills_gaps = !class_class || has_field(class_class, "classData");
+    layout->alignment = 8;
+    while (hprof->objects >= MIN_OBJECTS_FOR_ALIGNMENT && layout->alignment < HPROF_MAX_ALIGNMENT &&
+           hprof->id_bits % (2 * (uint64_t)layout->alignment) == 0) {
+        layout->alignment *= 2;
+    }
+    if (hprof->id_size == 4) {
+        layout->reference_size = 4;
+        layout->header_size = 8;
+        layout->array_header_size = 12;
+    }
+    describe(hprof, hprof->id_size == 4 || take_from_unsafe(hprof) || take_from_addresses(hprof));
+    size_instances(hprof);
+
+    for (size_t i = 0; i < hprof->classes.count; i++) {
+        struct hprof_class *class = &hprof->classes.items[i];
+        struct graph_class *type = &hprof->graph_classes.items[i];
+        type->size = class_class && class->offset ? class_class->instance_size : 0;
+        class->bytes = class->length_counts ? bytes_of_arrays(layout, class, type->element_type)
+                                            : class->count * type->instance_size;
+        hprof->bytes += class->is_filler ? 0 : class->bytes;
+    }
+}
