@@ -219,6 +219,8 @@ static bool read_words(struct options *options, struct error *err) {
         options->dump = names_only_dumps(options);
         options->summary = !options->dump;
     }
+    /* These two are reported with the tables. */
+    options->summary |= options->sites || options->large;
     if (options->exact && options->engine == ENGINE_DIRECT) {
         return error_set(err, "option \"exact\" uses the jvmti engine, so it cannot go with \"engine=direct\"");
     }

@@ -71,6 +71,9 @@ static inline int status_of(bool succeeded) {
     return succeeded ? STATUS_OK : STATUS_ERROR;
 }
 
+extern const struct command command_run;
+extern const struct command command_attach;
+extern const struct command command_ctl;
 extern const struct command command_show;
 extern const struct command command_gcs;
 extern const struct command command_diff;

@@ -25,7 +25,12 @@ analyzer_sources = files(
 )
 subdir('graph')
 
+subdir('jvm')
+
 command_sources = files(
+  'commands/attach.c',
+  'commands/ctl.c',
+  'commands/run.c',
   'commands/gcs.c',
   'commands/refs.c',
   'commands/retained.c',

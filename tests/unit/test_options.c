@@ -28,9 +28,13 @@ static void actions_follow_from_what_is_named(void **state) {
         const char *text;
         bool summary, dump;
     } cases[] = {
-        {"sites,off", true, false},        {"dump", false, true},
-        {"dump,summary", true, true},      {"file=a.hprof.gz", false, true},
-        {",summary, top=1,", true, false}, {"file=a.hprof,file=a.jsonl", true, false},
+        {"sites,off", true, false},
+        {"dump", false, true},
+        {"dump,large=1m", true, true},
+        {"dump,summary", true, true},
+        {"file=a.hprof.gz", false, true},
+        {",summary, top=1,", true, false},
+        {"file=a.hprof,file=a.jsonl", true, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct options *options = parsed(cases[i].text);
