@@ -201,7 +201,7 @@ static bool prepare(struct target *target, bool values, uint64_t objects, uint64
     int fd = target->draft.fd;
     target->outlet = (struct outlet)OUTLET_INIT(fd);
     target->outlet.gzip = target->kind == FILE_HPROF_GZ;
-    target->outlet.sparse = true;
+    target->outlet.is_new_file = true;
     target->outlet.has_room = has_room;
     /* On ext4, closing a file that was ever truncated to nothing first sends all of it to the disk. */
     if (lseek(fd, 0, SEEK_END) != 0 && (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0)) {

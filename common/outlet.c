@@ -1,6 +1,9 @@
 #include "common/outlet.h"
 
+#include "common/clock.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 #define ZLIB_CONST
@@ -11,6 +14,9 @@
 /* Data that cannot be compressed grows by far less than this. */
 #define PACKED_MAX (OUTLET_MEMBER_MAX + OUTLET_MEMBER_MAX / 8)
 #define HOLE_MIN (64 * (size_t)1024)
+#define SEND_ON_BYTES (UINT64_C(16) << 20)
+#define FAST_DISK_NS (15 * NS_PER_MS) /* For that many bytes. */
+#define DISK_LAG_MAX_NS (100 * NS_PER_MS)
 
 struct outlet_packer {
     z_stream stream;
@@ -69,6 +75,7 @@ static void write_bytes(struct outlet_buffer *buffer, const void *bytes, size_t 
         ssize_t written = write(buffer->outlet->fd, (const char *)bytes + done, size - done);
         if (written >= 0) {
             done += (size_t)written;
+            buffer->outlet->written += (size_t)written;
         } else if (errno != EINTR) {
             fail(buffer->outlet);
         }
@@ -106,11 +113,28 @@ void outlet_spill(struct outlet_buffer *buffer) {
     buffer->at = buffer->start;
 }
 
+/* Starts writing what is dirty and frees what has been written, so that a dump takes the same few pages again and
+ * again. Gigabytes of page cache would push out the application's, and in a virtual machine fresh memory can cost ten
+ * times as much as the copy. A disk that cannot keep up makes this call wait, and is then left to the kernel's pace. */
+static void send_on(struct outlet *outlet) {
+    int64_t start = clock_ns();
+    posix_fadvise(outlet->fd, 0, 0, POSIX_FADV_DONTNEED);
+    int64_t lag = outlet->disk_lag_ns + clock_ns() - start - FAST_DISK_NS;
+    outlet->disk_lag_ns = lag > 0 ? lag : 0;
+}
+
 void outlet_flush(struct outlet_buffer *buffer) {
     outlet_spill(buffer);
-    if (buffer->holds_lock) {
-        buffer->holds_lock = false;
-        pthread_mutex_unlock(&buffer->outlet->lock);
+    if (!buffer->holds_lock) {
+        return;
+    }
+    struct outlet *outlet = buffer->outlet;
+    bool is_due = outlet->written - outlet->sent_on >= SEND_ON_BYTES;
+    outlet->sent_on = is_due ? outlet->written : outlet->sent_on;
+    buffer->holds_lock = false;
+    pthread_mutex_unlock(&outlet->lock);
+    if (is_due && outlet->is_new_file && outlet->disk_lag_ns < DISK_LAG_MAX_NS) {
+        send_on(outlet);
     }
 }
 
@@ -134,7 +158,7 @@ void outlet_put_long(struct outlet_buffer *buffer, const void *bytes, size_t siz
 }
 
 void outlet_put_zeros(struct outlet_buffer *buffer, uint64_t size) {
-    if (!buffer->outlet->sparse || buffer->packer || size < HOLE_MIN || size <= outlet_left(buffer)) {
+    if (!buffer->outlet->is_new_file || buffer->packer || size < HOLE_MIN || size <= outlet_left(buffer)) {
         put_in_pieces(buffer, NULL, size);
         return;
     }

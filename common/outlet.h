@@ -18,11 +18,14 @@
 struct outlet {
     int fd;
     bool gzip;
-    bool sparse; /* It is a new regular file, so long runs of zeros need not be written. */
+    /* It is a new regular file. So long runs of zeros need not be written, and the rest need not stay in memory. */
+    bool is_new_file;
     /* Optional: asked before each write, and may refuse it. */
     bool (*has_room)(int fd, uint64_t bytes, struct error *err);
 
     pthread_mutex_t lock;
+    uint64_t written, sent_on;   /* Bytes, and how many of them the kernel was told to send to the disk. */
+    _Atomic int64_t disk_lag_ns; /* How much longer that has taken than a fast disk would need. */
     atomic_bool failed;
     struct error error; /* Of the first failure. */
 };

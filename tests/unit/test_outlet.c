@@ -85,7 +85,7 @@ static void no_record_is_torn(void **state) {
     for (int form = 0; form < 3; form++) {
         FILE *file = tmpfile();
         struct outlet outlet = OUTLET_INIT(fileno(file));
-        outlet.sparse = form >= 1;
+        outlet.is_new_file = form >= 1;
         outlet.gzip = form == 2;
         write_side_by_side(&outlet);
         assert_true(outlet_check(&outlet, &(struct error){0}));
