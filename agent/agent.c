@@ -13,10 +13,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#pragma weak engine_direct
-#pragma weak engine_jvmti
-#pragma weak engine_direct_fits
-
 /* How long an exiting JVM waits for a walk or a dump, and how long anyone waits for output. */
 #define DRAIN_NS (10 * NS_PER_S)
 #define FLUSH_NS (2 * NS_PER_S)

@@ -55,6 +55,5 @@ agent = shared_library(
     '-Wl,-z,now',
   ],
   link_depends: 'exports.map',
-  override_options: ['b_lundef=false'],
   install: true,
 )
