@@ -54,7 +54,8 @@ static bool load(JavaVM *vm, bool late, struct error *err) {
     }
     jvmtiEnv *jvmti = host_jvmti();
     const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .VMDeath = on_vm_death};
-    loaded = host_listen(jvmti, &callbacks, (const jvmtiEvent[]){JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, 0}, err);
+    const jvmtiEvent events[] = {JVMTI_EVENT_VM_DEATH, late ? 0 : JVMTI_EVENT_VM_INIT, 0};
+    loaded = host_listen(jvmti, &callbacks, events, err);
     return loaded;
 }
 
@@ -86,6 +87,18 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     return JNI_OK;
 }
 
+/* HotSpot takes attach requests before it has finished starting, but gives out no JVMTI until then. */
+static void await_live_phase(JavaVM *vm) {
+    jvmtiEnv *jvmti = NULL;
+    int64_t deadline = clock_ns() + 10 * NS_PER_S;
+    while ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_11) == JNI_EDETACHED && clock_ns() < deadline) {
+        usleep(10000);
+    }
+    if (jvmti) {
+        (*jvmti)->DisposeEnvironment(jvmti);
+    }
+}
+
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
     entry_point *earlier = entry_of_earlier_copy(__func__);
     if (earlier) {
@@ -95,6 +108,9 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
         return JNI_OK;
     }
     struct error err;
+    if (!loaded) {
+        await_live_phase(vm);
+    }
     JNIEnv *jni = NULL;
     (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_10);
     if (!load(vm, true, &err) || !agent_configure(jni, options, &err)) {

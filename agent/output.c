@@ -46,9 +46,16 @@ bool output_shares(const struct options *options, const char *name) {
     return file_kind(name) == FILE_TEXT && (options->summary || file_is_stream(name));
 }
 
+/* `gcprof attach` gives the absolute name of what may have been a relative one at start-up. */
+static const char *relative_name(const char *name) {
+    struct path folder;
+    size_t length = getcwd(folder.text, sizeof folder.text) ? strlen(folder.text) : 0;
+    return length && text_starts_with(name, folder.text) && name[length] == '/' ? name + length + 1 : name;
+}
+
 static struct destination *find(const struct routes *among, const char *pattern) {
     for (size_t i = 0; i < among->count; i++) {
-        if (strcmp(destination_pattern(among->items[i].destination), pattern) == 0) {
+        if (strcmp(relative_name(destination_pattern(among->items[i].destination)), relative_name(pattern)) == 0) {
             return among->items[i].destination;
         }
     }
@@ -86,7 +93,7 @@ static bool add_routes(struct routes *added, const struct options *options, stru
         const char *name = options->files[i];
         bool is_hprof = file_is_hprof(name);
         struct route route = {.tables = true, .dumps = output_shares(options, name)};
-        if (!is_hprof && !add_route(added, options, name, route, err)) {
+        if (!is_hprof && !find(added, name) && !add_route(added, options, name, route, err)) {
             return false;
         }
         rest.tables &= is_hprof;
