@@ -4,6 +4,7 @@
 #include "agent/files.h"
 #include "agent/host.h"
 #include "agent/output.h"
+#include "common/clock.h"
 
 #include <gcprof.h>
 #include <inttypes.h>
@@ -78,8 +79,10 @@ const struct call calls[CALL_COUNT] = {
     [CALL_CONFIGURE] = {NULL, {"configure"}, PARAMETER_TEXT, run_configure},
 };
 
+/* The caller may well exit on a failure, so this waits for the line to be written. */
 static bool refuse(const struct call *call, const struct error *err) {
     output_say("%s: %s", call->function, err->text);
+    output_flush(clock_ns() + 100 * NS_PER_MS);
     return false;
 }
 

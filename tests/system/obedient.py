@@ -8,6 +8,8 @@ import pytest
 from harness import TIMEOUT_S
 
 ITEM = "Obedient$Item"
+# On a loaded machine the governor would otherwise leave figures to sampling.
+THOROUGH = "budget=100%,maxpause=1h"
 SMALL = ["-Xmx64m", "-Xmn4m"]
 
 

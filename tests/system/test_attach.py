@@ -9,7 +9,7 @@ import pytest
 
 from harness import AGENT, ANALYZER, Process, collections, gcprof, run, table
 from matrix import DIAGONAL, on
-from obedient import ITEM, names, obey, text_tables, unshare
+from obedient import ITEM, THOROUGH, names, obey, text_tables, unshare
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
 STRANGER = ["setpriv", "--reuid=12345", "--regid=12345", "--clear-groups"]
@@ -55,7 +55,7 @@ def test_attach_binds_loaded_classes_and_counts_at_once(jvm):
         assert "has no agent" in refusal("ctl", program.pid, "status")
         assert 'did you mean "summary"?' in refusal("attach", program.pid, "sumary")
         assert "cannot write /missing/run.txt" in refusal("attach", program.pid, "file=/missing/run.txt")
-        assert "state: on" in gcprof("attach", program.pid, "file=run.jsonl", cwd=caller).stdout
+        assert "state: on" in gcprof("attach", program.pid, f"file=run.jsonl,{THOROUGH}", cwd=caller).stdout
         gen = int(obey(program, "gc", "gen"))
         assert obey(program, "summary") == "0"
         assert "WARNING" not in program.finish().stdout

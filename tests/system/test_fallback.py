@@ -10,7 +10,7 @@ import pytest
 
 from harness import PROGRAMS, ROOT, compile_library, gcprof_json
 from matrix import DIAGONAL, G1, PAIRS, on
-from obedient import ITEM, SMALL
+from obedient import ITEM, SMALL, THOROUGH
 
 ALL = "GCPROF_ALL_OFFSETS" in os.environ
 HIDDEN = 0
@@ -24,8 +24,8 @@ def tamper(options=""):
 def run_spoiled(jvm, entry, shift):
     """Checks the tables, and returns the agent's messages."""
     recording = jvm.directory / f"{entry}{shift}.jsonl".replace(",", "")
-    result = jvm.run("Obedient", *WORK, agent=f"file={recording}", flags=[*SMALL, tamper(f"={entry},{shift}")],
-                     timeout=60)
+    result = jvm.run("Obedient", *WORK, agent=f"file={recording},{THOROUGH}", timeout=60,
+                     flags=[*SMALL, tamper(f"={entry},{shift}")])
     assert result.stdout == "allocate done\ngc done\nkeep done\nallocate done\nsummary 0\ngc done\nready\n", result
     rows = gcprof_json("show", recording, "--all", "--include", ITEM)
     exact = [(row["live"], row["bytes"]) for row in rows if row["live_is"] == "exact"]

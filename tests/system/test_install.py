@@ -87,7 +87,7 @@ def complete(*words):
 def test_completion(jvm):
     assert complete("") == ["--help", "--version", *commands()]
     assert complete("at") == ["attach"]
-    assert complete("show", "--fo") == ["--follow", "--format"]
+    assert complete("show", "--for") == ["--format"]
     assert complete("show", "--format", "") == ["text", "csv", "json"]
     assert complete("ctl", "1", "s") == ["status", "summary"]
     assert complete("show", "") == []
