@@ -77,6 +77,8 @@ extern const struct command command_ctl;
 extern const struct command command_show;
 extern const struct command command_gcs;
 extern const struct command command_diff;
+extern const struct command command_sites;
+extern const struct command command_export;
 extern const struct command command_retained;
 extern const struct command command_why;
 extern const struct command command_refs;

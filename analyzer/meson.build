@@ -1,5 +1,7 @@
 analyzer_sources = files(
   'arguments.c',
+  'changes.c',
+  'changes_table.c',
   'destination.c',
   'input.c',
   'lockstep.c',
@@ -21,7 +23,10 @@ analyzer_sources = files(
   'rows_text.c',
   'series.c',
   'series_pick.c',
+  'site_profile.c',
+  'site_sums.c',
   'terminal.c',
+  'trace_events.c',
 )
 subdir('graph')
 
@@ -30,11 +35,14 @@ subdir('jvm')
 command_sources = files(
   'commands/attach.c',
   'commands/ctl.c',
-  'commands/run.c',
+  'commands/diff.c',
+  'commands/export.c',
   'commands/gcs.c',
   'commands/refs.c',
   'commands/retained.c',
+  'commands/run.c',
   'commands/show.c',
+  'commands/sites.c',
   'commands/why.c',
 )
 

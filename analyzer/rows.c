@@ -20,8 +20,9 @@ struct rows {
     bool started;
 };
 
-bool rows_find_sort(const struct column *columns, size_t column_count, const struct arguments *arguments,
-                    size_t *column, struct error *err) {
+/* Gives `column_count` without --sort. */
+static bool find_sort(const struct column *columns, size_t column_count, const struct arguments *arguments,
+                      size_t *column, struct error *err) {
     const char *words[2 * MAX_COLUMNS];
     size_t owners[2 * MAX_COLUMNS + 1], count = 0;
     for (size_t i = 0; i < column_count && i < MAX_COLUMNS; i++) {
@@ -46,7 +47,7 @@ struct rows *rows_create(const struct column *columns, size_t column_count, cons
     while (made.name_column < column_count && columns[made.name_column].type != COLUMN_NAME) {
         made.name_column++;
     }
-    if (!rows_find_sort(columns, column_count, arguments, &made.sort_column, err)) {
+    if (!find_sort(columns, column_count, arguments, &made.sort_column, err)) {
         return NULL;
     }
     struct rows *rows = malloc(sizeof *rows);
@@ -86,7 +87,7 @@ bool rows_add(struct rows *rows, const struct cell *cells, struct error *err) {
     return true;
 }
 
-int cell_compare(const struct column *column, const struct cell *a, const struct cell *b) {
+static int cell_compare(const struct column *column, const struct cell *a, const struct cell *b) {
     if (!cell_is_known(column, a) || !cell_is_known(column, b)) {
         return cell_is_known(column, b) - cell_is_known(column, a);
     }

@@ -12,6 +12,7 @@ enum column_type {
     COLUMN_SIZE_CHANGE,
     COLUMN_REAL,
     COLUMN_ORDINAL, /* A whole number without commas, which sorts smallest first. */
+    COLUMN_NOTE,    /* Lines that text shows under the row. */
 };
 
 struct column {
@@ -44,11 +45,6 @@ bool rows_add(struct rows *rows, const struct cell *cells, struct error *err);
 bool rows_flush(struct rows *rows, struct error *err);
 /* Prints the remaining rows and ends the table. Without any rows, text prints nothing. */
 bool rows_print(struct rows *rows, struct error *err);
-
-/* For a command that must order rows itself: the column that --sort names, or else `column_count`, and its order. */
-bool rows_find_sort(const struct column *columns, size_t column_count, const struct arguments *arguments,
-                    size_t *column, struct error *err);
-int cell_compare(const struct column *column, const struct cell *a, const struct cell *b);
 
 static inline struct cell cell_count(uint64_t count, enum quality is) {
     return (struct cell){.integer = (int64_t)count, .is = is};

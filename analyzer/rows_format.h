@@ -20,7 +20,7 @@ bool rows_print_csv(const struct row_group *group);
 bool rows_print_json(const struct row_group *group);
 
 static inline bool column_is_text(const struct column *column) {
-    return column->type == COLUMN_TEXT || column->type == COLUMN_NAME;
+    return column->type == COLUMN_TEXT || column->type == COLUMN_NAME || column->type == COLUMN_NOTE;
 }
 
 static inline bool cell_is_known(const struct column *column, const struct cell *cell) {

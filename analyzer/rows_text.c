@@ -41,7 +41,7 @@ static char *cell_text_create(const struct column *column, const struct cell *ce
 static bool measure(const struct row_group *group, size_t index, size_t room, size_t *width) {
     const struct column *column = &group->columns[index];
     *width = 0;
-    for (size_t i = 0; column->title && i < group->row_count; i++) {
+    for (size_t i = 0; column->title && column->type != COLUMN_NOTE && i < group->row_count; i++) {
         char *text = cell_text_create(column, &group->rows[i][index], room);
         if (!text) {
             return false;
@@ -98,6 +98,25 @@ static bool print_line(const struct row_group *group, const size_t *widths, cons
     return true;
 }
 
+static bool print_notes(const struct row_group *group, const struct cell *cells) {
+    for (size_t i = 0; i < group->column_count; i++) {
+        if (group->columns[i].type != COLUMN_NOTE || !cells[i].text) {
+            continue;
+        }
+        char *note = strdup(cells[i].text), *rest = NULL;
+        if (!note) {
+            return false;
+        }
+        for (const char *line = strtok_r(note, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+            fputs("    ", stdout);
+            text_print(stdout, line);
+            putchar('\n');
+        }
+        free(note);
+    }
+    return true;
+}
+
 bool rows_print_text(const struct row_group *group) {
     if (!group->row_count) {
         return true;
@@ -113,7 +132,7 @@ bool rows_print_text(const struct row_group *group) {
     }
     ok = ok && print_line(group, widths, NULL);
     for (size_t i = 0; ok && i < group->row_count; i++) {
-        ok = print_line(group, widths, group->rows[i]);
+        ok = print_line(group, widths, group->rows[i]) && print_notes(group, group->rows[i]);
     }
     if (ok && group->left_out) {
         printf("(%s more; --top 0 shows all)\n", format_count(group->left_out).text);

@@ -3,6 +3,7 @@
 #include "analyzer/readers/readers.h"
 #include "analyzer/terminal.h"
 #include "common/format.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,10 +87,24 @@ static bool choose(struct series *series, const char *selector, struct error *er
     return distance == 0 || error_set(err, "no table of Gen %" PRIu64 "; the nearest is %" PRIu64, gen, nearest);
 }
 
+static size_t path_length(const char *operand) {
+    const char *selector = selector_of(operand);
+    return selector ? (size_t)(selector - 1 - operand) : strlen(operand);
+}
+
+bool series_is_named(const struct series *series, const char *operand) {
+    return path_length(operand) == strlen(series->path) && text_starts_with(operand, series->path);
+}
+
+bool series_choose(struct series *series, const char *operand, struct error *err) {
+    const char *selector = selector_of(operand);
+    return choose(series, selector ? selector : "last", err) || error_prefix(err, "%s", series->input.name);
+}
+
 struct series *series_open(const char *operand, struct error *err) {
     const char *selector = selector_of(operand);
     struct series *series = calloc(1, sizeof *series);
-    char *path = strndup(operand, selector ? (size_t)(selector - 1 - operand) : strlen(operand));
+    char *path = strndup(operand, path_length(operand));
     if (!(series && path ? input_open(&series->input, path, err) : error_no_memory(err))) {
         free(series);
         free(path);

@@ -46,6 +46,10 @@ struct series *series_open(const char *operand, struct error *err);
 struct series *series_create(const struct input *input, struct error *err);
 void series_destroy(struct series *series);
 
+/* Whether another operand names the same input, and then, what it picks there. */
+bool series_is_named(const struct series *series, const char *operand);
+bool series_choose(struct series *series, const char *operand, struct error *err);
+
 /* The result lasts until the next read. Returns NULL on failure. */
 const struct census *series_read(struct series *series, size_t index, struct error *err);
 

@@ -97,7 +97,9 @@ char *class_key_create(const char *name) {
         return NULL;
     }
     erase_address(key);
-    for (size_t i = 0; i < COUNT_OF(generated); i++) {
+    /* Most names are spared the search. */
+    bool may_be_generated = strchr(key, '$') || strchr(name, '/') || strstr(key, "Generated");
+    for (size_t i = 0; may_be_generated && i < COUNT_OF(generated); i++) {
         char *found = strstr(key, generated[i].marker);
         if (found) {
             char *varying = found + strlen(generated[i].marker);

@@ -82,6 +82,14 @@ bool class_sums_add_all(struct class_sums *sums, const struct census *census) {
     return true;
 }
 
+const struct census_row **class_sums_select(struct class_sums *sums, const struct census *census,
+                                            const struct table_view *view, size_t *count) {
+    if (!class_sums_add_all(sums, census)) {
+        return NULL;
+    }
+    return table_view_select(view, &(struct census){.rows = sums->rows.items, .row_count = sums->rows.count}, count);
+}
+
 const struct census_row *class_sums_find(const struct class_sums *sums, const char *key) {
     size_t number = 0;
     return names_find(&sums->keys, key, &number) ? &sums->rows.items[number] : NULL;

@@ -1,8 +1,8 @@
 /* Rows added up by class key, so that loaders, lambdas and runs fall together. A zeroed one is empty. */
 #pragma once
 
-#include "common/census.h"
 #include "common/names.h"
+#include "common/table_view.h"
 
 struct class_sums {
     struct names keys;
@@ -11,6 +11,9 @@ struct class_sums {
 
 /* Returns false when memory runs out. */
 bool class_sums_add_all(struct class_sums *sums, const struct census *census);
+/* Adds the census, and gives the sums that the view selects, as `table_view_select` does. */
+const struct census_row **class_sums_select(struct class_sums *sums, const struct census *census,
+                                            const struct table_view *view, size_t *count);
 /* NULL if no class has that key. */
 const struct census_row *class_sums_find(const struct class_sums *sums, const char *key);
 void class_sums_finish(struct class_sums *sums);

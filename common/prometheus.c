@@ -110,13 +110,8 @@ static void print_class_qualities(FILE *out, const struct census_run *run, const
     end_sample(out, 1);
 }
 
-static bool print_classes(FILE *out, const struct census_run *run, const struct census *census,
-                          const struct table_view *view) {
-    size_t count = 0;
-    const struct census_row **rows = table_view_select(view, census, &count);
-    if (!rows) {
-        return false;
-    }
+static void print_classes(FILE *out, const struct census_run *run, const struct census *census,
+                          const struct census_row *const *rows, size_t count) {
     for (enum class_metric metric = 0; metric < METRIC_COUNT; metric++) {
         print_help(out, class_metrics[metric].name, class_metrics[metric].help);
         for (size_t i = 0; i < count; i++) {
@@ -127,22 +122,20 @@ static bool print_classes(FILE *out, const struct census_run *run, const struct 
     for (size_t i = 0; i < count; i++) {
         print_class_qualities(out, run, rows[i]);
     }
-    free(rows);
-    return true;
 }
 
 /* Classes of one key are one series: labels must be unique, and must not change with each restart. */
 bool prometheus_print(FILE *out, const struct census_run *run, const struct census *census,
                       const struct table_view *view) {
     struct class_sums sums = {0};
-    bool ok = class_sums_add_all(&sums, census);
+    size_t count = 0;
+    const struct census_row **rows = class_sums_select(&sums, census, view, &count);
+    bool ok = rows != NULL;
     if (ok) {
-        struct census by_key = *census;
-        by_key.rows = sums.rows.items;
-        by_key.row_count = sums.rows.count;
         print_totals(out, run, census);
-        ok = print_classes(out, run, &by_key, view);
+        print_classes(out, run, census, rows, count);
     }
+    free(rows);
     class_sums_finish(&sums);
     return ok && !ferror(out);
 }
