@@ -186,9 +186,9 @@ static bool add_objects(struct table *table, struct analysis *analysis, const ch
     bool ok = biggest_find(&biggest, analysis, err);
     if (ok) {
         const struct hprof *hprof = analysis->heap->hprof;
-        introduce(table, &(struct dump){name, hprof->layout.text, hprof->remark, hprof->partial, hprof->objects,
-                                        analysis->heap->bytes, biggest.reachable_objects, biggest.reachable_bytes,
-                                        .state = NULL});
+        introduce(table,
+                  &(struct dump){name, hprof->layout.text, hprof->remark, hprof->partial, hprof->objects, hprof->bytes,
+                                 biggest.reachable_objects, biggest.reachable_bytes, .state = NULL});
     }
     bool streams = arguments->format != FORMAT_TEXT && arguments->top == 0 && !arguments->sort;
     for (size_t i = 0; ok && i < biggest.objects.count; i++) {

@@ -102,8 +102,14 @@ static void print_heading(const struct subject *subject, const struct dump_answe
     }
     text_print(stdout, subject->name);
     char share[8];
-    printf(" retain%s %s (%s of the heap)\n", answer->count == 1 ? "s" : "", format_size(answer->retained).text,
-           share_text(share, heap->bytes ? (double)answer->retained / (double)heap->bytes : 0));
+    uint64_t total = heap->hprof->bytes;
+    printf(" retain%s %s (%s of the heap)", answer->count == 1 ? "s" : "", format_size(answer->retained).text,
+           share_text(share, total ? (double)answer->retained / (double)total : 0));
+    if (answer->retained < answer->bytes) {
+        printf(", and take%s %s with what has no strong path", answer->count == 1 ? "s" : "",
+               format_size(answer->bytes).text);
+    }
+    putchar('\n');
 }
 
 struct last_field {

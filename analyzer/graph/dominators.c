@@ -77,8 +77,7 @@ static bool search_from(struct work *work, uint32_t root) {
             if (visit.slot + SLOT_LOOKAHEAD < slots.count) {
                 heap_prefetch(heap, slots.targets[visit.slot + SLOT_LOOKAHEAD]);
             }
-            uint32_t target =
-                visit.slot < slots.count ? slots.targets[visit.slot] : heap_type(heap, visit.node)->class_node;
+            uint32_t target = visit.slot < slots.count ? slots.targets[visit.slot] : heap_held_class(heap, visit.node);
             if (target == 0) {
                 continue;
             }

@@ -172,7 +172,7 @@ static bool explain(struct dump *dump, const struct input *input, bool all_refer
     dump->remark = hprof->remark;
     dump->partial = hprof->partial;
     dump->objects = hprof->objects;
-    dump->bytes = state->analysis.heap->bytes;
+    dump->bytes = hprof->bytes;
     state->tallies = calloc(hprof->classes.count + 1, sizeof *state->tallies);
     bool ok = state->tallies &&
               steps_init(&state->steps, &state->analysis.labels, hprof->graph.thread_count > MAX_SEPARATE_THREADS) &&

@@ -16,6 +16,10 @@ static bool describe_objects(struct heap *heap, uint32_t index, struct node_type
     }
     type->shape = SHAPE_INSTANCE;
     type->size = heap->hprof->classes.items[index].is_filler ? 0 : class->instance_size;
+    if (heap->hprof->classes.items[index].stack_size) {
+        type->size = 0;
+        type->element_size = 8;
+    }
     uint32_t field = 0;
     for (const struct graph_class *owner = class; owner; owner = owner->super) {
         bool is_reference = strcmp(owner->name, "java/lang/ref/Reference") == 0;
@@ -38,7 +42,7 @@ static bool describe_objects(struct heap *heap, uint32_t index, struct node_type
 static bool describe_class(struct heap *heap, uint32_t index, struct node_type *type) {
     const struct graph_class *class = &heap->hprof->graph.classes[index];
     type->shape = SHAPE_CLASS;
-    type->size = (uint32_t) class->size;
+
     bool ok = vec_extend(&heap->slot_fields, heap->slot_fields.count + CLASS_SLOTS);
     for (uint32_t i = 0; i < class->static_count; i++) {
         ok = ok && (class->statics[i].type != GRAPH_REFERENCE || vec_push(&heap->slot_fields, i));
@@ -68,7 +72,7 @@ static uint64_t count_cells(const struct heap *heap) {
     VEC_EACH (type, &heap->types) {
         const struct hprof_class *class = &heap->hprof->classes.items[type->class_index];
         uint64_t count = type->shape == SHAPE_CLASS ? class->offset != 0 : class->count;
-        cells += count * (NODE_HEADER_CELLS + type_is_array(type) + type->slot_count);
+        cells += count * (NODE_HEADER_CELLS + type_has_length(type) + type->slot_count);
         cells += type->shape == SHAPE_OBJECT_ARRAY ? class->elements : 0;
     }
     return cells;
@@ -98,15 +102,16 @@ static void add_classes(struct heap *heap, uint32_t *places) {
         const struct node_type *type = &heap->types.items[graph->class_count + i];
         heap->types.items[i].class_node = heap->end;
         uint32_t *slots = add_node(heap, places, (uint32_t)graph->class_count + i, class->id);
-        slots[SLOT_SUPER] = slot_for(heap, class->super ? class->super->id : 0);
-        slots[SLOT_LOADER] = slot_for(heap, class->loader);
+        /* A class that is never unloaded needs no holder, so edges that would only blur its place are left out. */
+bool is_permanent = heap->hprof->classes.items[i].is_permanent;
+        slots[SLOT_SUPER] = slot_for(heap, class->super && !is_permanent ? class->super->id : 0);
+        slots[SLOT_LOADER] = slot_for(heap, class->element_type && is_permanent ? 0 : class->loader);
         slots[SLOT_SIGNERS] = slot_for(heap, class->signers);
         slots[SLOT_PROTECTION_DOMAIN] = slot_for(heap, class->protection_domain);
         for (uint32_t slot = CLASS_SLOTS; slot < type->slot_count; slot++) {
             slots[slot] = slot_for(heap, class->statics[heap->slot_fields.items[type->first_slot + slot]].bits);
         }
         heap->end = heap_next(heap, heap->end);
-        heap->bytes += type->size;
     }
 }
 
@@ -117,6 +122,9 @@ static inline void add_object(struct heap *heap, uint32_t *places, const struct 
     if (object->tag == HPROF_INSTANCE_DUMP) {
         const struct node_type *type = &heap->types.items[index];
         const struct graph_field *fields = heap->hprof->graph.classes[index].fields;
+        if (type_has_length(type)) {
+            *cell++ = (uint32_t)(hprof_object_size(heap->hprof, index, object) / 8);
+        }
         for (uint32_t slot = type->first_slot, end = slot + type->slot_count; slot < end; slot++) {
             *cell++ = slot_for(heap, hprof_id(object->data + fields[heap->slot_fields.items[slot]].offset, id_size));
         }
@@ -139,7 +147,6 @@ static void add_objects(struct heap *heap, uint32_t *places) {
         }
         hprof_pass_by(hprof, chunk->offset, chunk->end, "Indexing");
     }
-    heap->bytes += hprof->bytes;
 }
 
 static void link_nodes(struct heap *heap, const uint32_t *places) {
@@ -163,12 +170,15 @@ static bool add_root(struct heap *heap, struct heap_root root) {
 }
 
 /* A dump makes roots of the boot loader's classes only. The other built-in loaders never unload theirs either, and
- * calling them roots gives memory to a static field instead of the loader's list of classes. */
+ * calling them roots gives memory to a static field instead of the loader's list of classes.
+ * With all references the dump's own roots stand, and such a class belongs to that list, as in VisualVM, unless an
+ * instance is the shorter way to it. */
 static bool add_roots(struct heap *heap, const uint32_t *places) {
     const struct graph *graph = &heap->hprof->graph;
     bool ok = true;
     for (size_t i = 0; i < graph->class_count; i++) {
-        if (heap->hprof->classes.items[i].is_permanent && (!heap->all_references || heap->hprof->partial)) {
+        bool is_listed = heap->all_references && !heap->hprof->partial && !graph->classes[i].element_type;
+        if (heap->hprof->classes.items[i].is_permanent && !is_listed) {
             ok = ok && add_root(heap, (struct heap_root){heap->types.items[i].class_node, GRAPH_ROOT_SYSTEM_CLASS,
                                                          false, GRAPH_NONE, GRAPH_NONE});
         }
@@ -196,6 +206,7 @@ static bool add_roots(struct heap *heap, const uint32_t *places) {
         if (root && heap->roots.items[*root].kind == GRAPH_ROOT_SYSTEM_CLASS) {
             type->class_node = 0;
         }
+        type->only_finder_holds_class = type->class_node && heap->hprof->classes.items[type->class_index].is_permanent;
     }
     return ok;
 }

@@ -45,12 +45,13 @@ enum node_shape {
 /* A class gives two types: one for its objects, with the class's own index, and one for its node. */
 struct node_type {
     uint8_t shape;
-    uint8_t element_size;
-    uint32_t size;          /* Of an instance or a class, or of an array's header. */
-    uint32_t slot_count;    /* 0 for arrays. */
-    uint32_t first_slot;    /* In `slot_fields`. */
-    uint32_t referent_slot; /* Of a java.lang.ref.Reference, or NO_SLOT. */
-    uint32_t class_node;    /* Which its objects keep alive. 0 if that needs no keeping. */
+    uint8_t element_size;         /* If not 0, the node starts with a length. A StackChunk has one too, in words. */
+    bool only_finder_holds_class; /* Of its objects, only the `via` of the class has an edge to it. */
+    uint32_t size;                /* Of an instance, or an array's header. A dump does not tell that of a class. */
+    uint32_t slot_count;          /* 0 for arrays. */
+    uint32_t first_slot;          /* In `slot_fields`. */
+    uint32_t referent_slot;       /* Of a java.lang.ref.Reference, or NO_SLOT. */
+    uint32_t class_node;          /* Which its objects keep alive. 0 if that needs no keeping. */
     uint32_t class_index;
 };
 
@@ -68,7 +69,7 @@ struct heap {
     uint32_t *cells;
     uint32_t end; /* The cell after the last node. */
     size_t node_count;
-    uint64_t bytes; /* Of objects and classes. */
+
     VEC(struct node_type) types;
     VEC(uint32_t) slot_fields; /* The index of each slot among its class's fields, or statics. */
 
@@ -99,6 +100,10 @@ static inline bool type_is_array(const struct node_type *type) {
     return type->shape >= SHAPE_OBJECT_ARRAY;
 }
 
+static inline bool type_has_length(const struct node_type *type) {
+    return type->element_size != 0;
+}
+
 struct slots {
     uint32_t *targets; /* 0 for null. */
     uint32_t count;
@@ -107,7 +112,14 @@ struct slots {
 static inline struct slots heap_slots(const struct heap *heap, uint32_t node) {
     const struct node_type *type = heap_type(heap, node);
     uint32_t *cells = heap_node(heap, node)->cells;
-    return (struct slots){cells + type_is_array(type), type->shape == SHAPE_OBJECT_ARRAY ? cells[0] : type->slot_count};
+    return (struct slots){cells + type_has_length(type),
+                          type->shape == SHAPE_OBJECT_ARRAY ? cells[0] : type->slot_count};
+}
+
+/* The class that the node keeps alive, or 0. */
+static inline uint32_t heap_held_class(const struct heap *heap, uint32_t node) {
+    const struct node_type *type = heap_type(heap, node);
+    return type->only_finder_holds_class && heap_node(heap, type->class_node)->via != node ? 0 : type->class_node;
 }
 
 static inline uint32_t heap_next(const struct heap *heap, uint32_t node) {
@@ -119,7 +131,7 @@ static inline uint32_t heap_next(const struct heap *heap, uint32_t node) {
 
 static inline uint64_t heap_size(const struct heap *heap, uint32_t node) {
     const struct node_type *type = heap_type(heap, node);
-    if (!type_is_array(type)) {
+    if (!type_has_length(type)) {
         return type->size;
     }
     uint64_t length = heap_node(heap, node)->cells[0];

@@ -50,6 +50,7 @@ static void describe_type(struct labels *labels, size_t index) {
     }
     labels->type_names[index] = labels_add(labels, "%s", figures->name);
     labels->roles[index] = role_of_class(class);
+    labels->has_stack_chunks = labels->has_stack_chunks || figures->stack_size;
     for (uint32_t slot = type->first_slot; labels->roles[index] && slot < type->first_slot + type->slot_count; slot++) {
         uint32_t field = heap->slot_fields.items[slot];
         labels->field_roles[slot] = role_of_field(owner_of(class, field), class->fields[field].name);
@@ -154,6 +155,15 @@ static uint32_t describe_thread_root(struct labels *labels, const struct heap_ro
                       frame->method, place);
 }
 
+/* JDK 21 dumps the stacks of parked virtual threads, but not what they refer to. */
+static const char *unrooted_text(const struct labels *labels) {
+    if (labels->heap->hprof->partial) {
+        return "root unknown: the dump is cut off";
+    }
+    return labels->has_stack_chunks ? "no root: garbage, or held by the JVM or a parked virtual thread"
+                                    : "no root: garbage, or held inside the JVM";
+}
+
 uint32_t labels_root(struct labels *labels, uint32_t node, bool merge_threads) {
     const struct heap *heap = labels->heap;
     uint32_t via = heap_node(heap, node)->via;
@@ -161,8 +171,7 @@ uint32_t labels_root(struct labels *labels, uint32_t node, bool merge_threads) {
         return labels_add(labels, "no strong path: only weak references lead here");
     }
     if (via == VIA_UNROOTED) {
-        return labels_add(labels, heap->hprof->partial ? "root unknown: the dump is cut off"
-                                                       : "no root: garbage, or held inside the JVM");
+        return labels_add(labels, "%s", unrooted_text(labels));
     }
     const struct heap_root *root = &heap->roots.items[*map_find(&heap->root_indexes, node)];
     if (root->thread != GRAPH_NONE) {

@@ -17,7 +17,8 @@ enum link {
 struct labels {
     const struct heap *heap;
     struct names texts;
-    bool has_memory;      /* False once it has run out. Labels are then valid, but wrong. */
+    bool has_memory; /* False once it has run out. Labels are then valid, but wrong. */
+    bool has_stack_chunks;
     uint8_t *roles;       /* By type. */
     uint32_t *type_names; /* By type. */
     uint8_t *field_roles; /* By slot, as in the heap's `slot_fields`. */

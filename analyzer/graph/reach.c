@@ -1,5 +1,6 @@
 /* Breadth-first searches, one for each kind of holder from the most lasting to the least. So a path is the shortest
- * among those that explain the most: an object in a static map is shown there, though some frame may hold it too. */
+ * among those that explain the most: an object in a static map is shown there, though some frame may hold it too.
+ * With all references every root counts alike, as in other tools. */
 #include "analyzer/graph/reach.h"
 
 #include "analyzer/graph/big.h"
@@ -110,8 +111,9 @@ static void drain_references(struct search *search, enum strength weakest) {
 
 static void start_from_roots(struct search *search, bool lasting) {
     VEC_EACH (root, &search->heap->roots) {
-        if (lasting ==
-            (root->is_thread || root->kind == GRAPH_ROOT_SYSTEM_CLASS || root->kind == GRAPH_ROOT_JNI_GLOBAL)) {
+        bool is_lasting =
+            root->is_thread || root->kind == GRAPH_ROOT_SYSTEM_CLASS || root->kind == GRAPH_ROOT_JNI_GLOBAL;
+        if (lasting == (is_lasting || search->heap->all_references)) {
             reach(search, root->node, VIA_ROOT);
         }
     }

@@ -189,7 +189,8 @@ static bool list_paths(struct question *question, struct dump_answer *answer) {
     ok = ok && paths && question->values && question->analysis->labels.has_memory;
     for (size_t i = 0; ok && i < answer->path_count; i++) {
         paths[i].count = ends.items[i]->objects;
-        paths[i].share = answer->bytes ? (double)ends.items[i]->bytes / (double)answer->bytes : 0;
+        paths[i].share = answer->bytes ? (double)ends.items[i]->bytes / (double)answer->bytes
+                                       : (double)paths[i].count / (double)answer->count;
         ok = describe_path(question, ends.items[i], &paths[i]);
     }
     answer->paths = paths;

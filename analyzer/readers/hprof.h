@@ -29,6 +29,8 @@ struct hprof_class {
     bool is_permanent;         /* The JVM never unloads it. */
     bool is_filler;            /* Its objects are gaps in the heap, which no total counts. */
     uint64_t count, bytes;
+    /* Of a StackChunk, which holds a parked virtual thread's frames: the field with their size in words. */
+    const struct graph_field *stack_size;
 
     size_t offset;       /* Of its CLASS_DUMP, or 0 if there is none. */
     size_t first_offset; /* Of its first object. */
@@ -164,10 +166,7 @@ static inline uint64_t hprof_array_size(const struct hprof_layout *layout, enum 
     return align_up(align_up(layout->array_header_size, element_size) + length * element_size, layout->alignment);
 }
 
-static inline uint64_t hprof_object_size(const struct hprof_layout *layout, const struct graph_class *type,
-                                         uint64_t length) {
-    return type->element_type ? hprof_array_size(layout, type->element_type, length) : type->instance_size;
-}
+uint64_t hprof_object_size(const struct hprof *hprof, uint32_t class, const struct hprof_object *object);
 
 /* Whether the class or a superclass has this name, in the JVM's spelling. */
 bool hprof_extends(const struct graph_class *type, const char *name);

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+/* The JVM adds fields to a StackChunk that dumps leave out. */
+#define STACK_CHUNK_HIDDEN_BYTES 16
 #define SAMPLED_OBJECTS 20000
 #define MIN_OBJECTS_FOR_ALIGNMENT 100
 
@@ -32,13 +34,13 @@ static uint64_t static_value(const struct graph_class *type, const char *name) {
     return 0;
 }
 
-static bool has_field(const struct graph_class *type, const char *name) {
+static const struct graph_field *find_field(const struct graph_class *type, const char *name) {
     for (size_t i = 0; type && i < type->own_field_count; i++) {
         if (strcmp(type->fields[i].name, name) == 0) {
-            return true;
+            return &type->fields[i];
         }
     }
-    return false;
+    return NULL;
 }
 
 /* Up to JDK 14, each class's fields follow those of its superclass, widest first and references last. Smaller fields
@@ -76,6 +78,22 @@ static uint64_t instance_size(const struct hprof_layout *layout, const struct gr
     return align_up(size, layout->alignment);
 }
 
+uint64_t hprof_object_size(const struct hprof *hprof, uint32_t class, const struct hprof_object *object) {
+    const struct hprof_layout *layout = &hprof->layout;
+    const struct graph_class *type = &hprof->graph.classes[class];
+    const struct graph_field *stack_size = hprof->classes.items[class].stack_size;
+    if (type->element_type) {
+        return hprof_array_size(layout, type->element_type, object->length);
+    }
+    if (!stack_size) {
+        return type->instance_size;
+    }
+    /* The frames are followed by a bit for each place that could hold a reference. */
+    uint64_t stack_bytes = (uint64_t)hprof_u4(object->data + stack_size->offset) * hprof->id_size;
+    uint64_t bitmap_bytes = align_up(stack_bytes / layout->reference_size, 64) / 8;
+    return align_up(type->instance_size + STACK_CHUNK_HIDDEN_BYTES + stack_bytes + bitmap_bytes, layout->alignment);
+}
+
 static void take_candidate(struct hprof *hprof, size_t index) {
     hprof->layout.reference_size = candidates[index][0];
     hprof->layout.header_size = candidates[index][1];
@@ -110,9 +128,9 @@ static size_t count_fitting_neighbours(struct hprof *hprof) {
         for (size_t at = chunk->offset; at < chunk->end && seen < SAMPLED_OBJECTS; seen++) {
             struct hprof_object object;
             at += hprof_decode(hprof->input->data + at, hprof->id_size, &object);
-            const struct graph_class *type = &hprof->graph.classes[hprof_class_of(hprof, &object)];
+
             fits += object.id == expected_id;
-            expected_id = object.id + hprof_object_size(&hprof->layout, type, object.length);
+            expected_id = object.id + hprof_object_size(hprof, hprof_class_of(hprof, &object), &object);
         }
     }
     return fits;
@@ -146,6 +164,28 @@ static uint64_t bytes_of_arrays(const struct hprof_layout *layout, const struct 
     return bytes + elements * hprof_element_size(layout, element);
 }
 
+static void size_stack_chunks(struct hprof *hprof) {
+    const struct graph_class *type = find_boot_class(hprof, "jdk/internal/vm/StackChunk");
+    const struct graph_field *field = find_field(type, "size");
+    uint32_t index = type ? (uint32_t)(type - hprof->graph.classes) : 0;
+    if (!field || field->type != GRAPH_INT || hprof->classes.items[index].count == 0) {
+        return;
+    }
+    struct hprof_class *class = &hprof->classes.items[index];
+    class->stack_size = field;
+    hprof->bytes -= class->bytes;
+    class->bytes = 0;
+    VEC_EACH (chunk, &hprof->chunks) {
+        for (size_t at = chunk->offset; at < chunk->end;) {
+            struct hprof_object object;
+            at += hprof_decode(hprof->input->data + at, hprof->id_size, &object);
+            class->bytes += object.class_id == class->id ? hprof_object_size(hprof, index, &object) : 0;
+        }
+        hprof_pass_by(hprof, chunk->offset, chunk->end, "Sizing virtual threads");
+    }
+    hprof->bytes += class->bytes;
+}
+
 static void describe(struct hprof *hprof, bool is_known) {
     struct hprof_layout *layout = &hprof->layout;
     const char *references = layout->reference_size == 4 ? "compressed references" : "8-byte references";
@@ -163,7 +203,7 @@ void hprof_choose_layout(struct hprof *hprof) {
     }
     const struct graph_class *class_class = find_boot_class(hprof, "java/lang/Class");
     /* Class.classData came in the same release as the present way of placing fields. */
-    layout->fills_gaps = !class_class || has_field(class_class, "classData");
+    layout->fills_gaps = !class_class || find_field(class_class, "classData");
     layout->alignment = 8;
     while (hprof->objects >= MIN_OBJECTS_FOR_ALIGNMENT && layout->alignment < HPROF_MAX_ALIGNMENT &&
            hprof->id_bits % (2 * (uint64_t)layout->alignment) == 0) {
@@ -185,4 +225,5 @@ void hprof_choose_layout(struct hprof *hprof) {
                                             : class->count * type->instance_size;
         hprof->bytes += class->is_filler ? 0 : class->bytes;
     }
+    size_stack_chunks(hprof);
 }

@@ -67,7 +67,7 @@ static bool pass_object(struct visit *visit, const struct hprof_object *object, 
     const struct graph_class *type = &hprof->graph.classes[class];
     struct graph_object passed = {
         .id = object->id,
-        .size = hprof_object_size(&hprof->layout, type, object->length),
+        .size = hprof_object_size(hprof, class, object),
         .type = type,
         .data = object->data,
         .length = type->element_type ? object->length : 0,

@@ -34,7 +34,7 @@ public class Keepers {
     static final Deque<Listener> few = new ArrayDeque<>();
     static final ThreadLocal<Buffer> buffers = new ThreadLocal<>();
     static final Map<String, Object> plugins = new HashMap<>();
-    static final List<Reference<Object>> watchers = new ArrayList<>();
+    static class Watch { static final List<Reference<Object>> loaders = new ArrayList<>(); }
     static final Map<Integer, Session> sessions = new LinkedHashMap<>();
     static final List<Object> others = new ArrayList<>();
     static SoftReference<Cached> cache = new SoftReference<>(new Cached());
@@ -89,7 +89,7 @@ public class Keepers {
         for (int i = 0; i < 20; i++) {
             PluginLoader loader = new PluginLoader();
             plugins.put("plugin" + i, loader.instantiate(code));
-            watchers.add(i % 2 == 0 ? new WeakReference<>(loader) : new PhantomReference<>(loader, null));
+            Watch.loaders.add(i % 2 == 0 ? new WeakReference<>(loader) : new PhantomReference<>(loader, null));
         }
     }
 
