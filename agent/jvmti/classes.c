@@ -1,6 +1,7 @@
 #include "agent/jvmti/classes.h"
 
 #include "agent/host.h"
+#include "agent/jvmti/release.h"
 #include "agent/jvmti/tags.h"
 #include "agent/loader_label.h"
 #include "common/clock.h"
@@ -11,10 +12,10 @@
 
 #define CHUNK_SLOTS 1024
 #define MAX_CHUNKS 4096
+#define FIRST_RELEASE_WITH_FILLER_CLASSES 19
 
 static struct {
     jvmtiEnv *jvmti, *loader_numbers;
-    bool has_filler_classes;
     pthread_mutex_t lock;
     struct class_record *chunks[MAX_CHUNKS]; /* Records never move. */
     _Atomic uint32_t count;
@@ -29,9 +30,6 @@ bool classes_open(struct error *err) {
     if (!classes.jvmti || !classes.loader_numbers) {
         return false;
     }
-    jint version = 0;
-    (*classes.jvmti)->GetVersionNumber(classes.jvmti, &version);
-    classes.has_filler_classes = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 19;
     for (uint32_t slot = 0; slot < classes.count; slot++) {
         classes_record(slot)->is_announced = false;
     }
@@ -117,7 +115,8 @@ static bool record_init(JNIEnv *jni, struct class_record *record, jclass type, j
     /* A hidden class, whose name ends in an address, can be unloaded before its loader. */
     record->is_permanent = !strchr(record->loader, '#') && !strstr(name, "0x");
     record->is_filler = strstr(name, "Ljdk/internal/vm/Filler") != NULL;
-    record->may_be_filler = !classes.has_filler_classes && (!strcmp(name, "[I") || !strcmp(name, "Ljava/lang/Object;"));
+    record->may_be_filler = jvmti_release() < FIRST_RELEASE_WITH_FILLER_CLASSES &&
+                            (!strcmp(name, "[I") || !strcmp(name, "Ljava/lang/Object;"));
     return true;
 }
 

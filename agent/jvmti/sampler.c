@@ -7,6 +7,7 @@
 #include "agent/jvmti/sampler.h"
 
 #include "agent/host.h"
+#include "agent/jvmti/release.h"
 #include "agent/output.h"
 #include "common/clock.h"
 #include "common/random.h"
@@ -23,6 +24,16 @@
 /* The interval doubles each time a client gets this many samples ahead of that rate. */
 #define SAMPLES_PER_DOUBLING 256
 
+/* Before JDK 25 (JDK-8356372), the countdown goes wrong at each object that does not fit the thread's allocation
+ * buffer: at 512 KB, arrays of 300 KB came out 30% short and the small objects between them 15% over. The error shrinks
+ * with the interval, so for a while after each such array the JVM samples more finely than anyone asks. At 32 KB it is
+ * under 4%, and at 128 KB under 10%. The JVM's own work is about 0.5 microseconds per sample. */
+#define FIRST_EXACT_RELEASE 25
+#define BULKY_BYTES (16 << 10)
+#define CAREFUL_FOR_BYTES (INT64_C(512) << 20)
+#define CAREFUL_INTERVAL (UINT32_C(128) << 10)
+#define CAREFUL_FOLLOWED_INTERVAL (UINT32_C(32) << 10)
+
 #define ENGAGE_ARRAY_BYTES 8192
 #define ENGAGE_MAX_ARRAYS 16384
 
@@ -38,6 +49,8 @@ static struct {
     bool holding, said_taken, has_thread_key;
     pthread_key_t thread_key; /* Not _Thread_local, whose first use in a thread aborts if malloc fails. */
     _Atomic uint32_t interval;
+    bool miscounts_bulky;
+    _Atomic int64_t careful_bytes_left;
     struct client clients[SAMPLER_CLIENTS];
 } sampler = {.lock = PTHREAD_MUTEX_INITIALIZER, .interval = JVM_DEFAULT_INTERVAL};
 
@@ -87,7 +100,20 @@ static uint32_t wanted_interval(void) {
             finest = sampler.clients[i].interval;
         }
     }
-    return finest == UINT32_MAX ? JVM_DEFAULT_INTERVAL : finest;
+    if (finest == UINT32_MAX) {
+        return JVM_DEFAULT_INTERVAL;
+    }
+    uint32_t careful = sampler.clients[SAMPLER_FOLLOWED].listener ? CAREFUL_FOLLOWED_INTERVAL : CAREFUL_INTERVAL;
+    return sampler.careful_bytes_left > 0 && careful < finest ? careful : finest;
+}
+
+static void watch_for_bulky(const struct sample *sample) {
+    int64_t left = atomic_load_explicit(&sampler.careful_bytes_left, memory_order_relaxed);
+    if (sample->size >= BULKY_BYTES && sampler.miscounts_bulky) {
+        atomic_store_explicit(&sampler.careful_bytes_left, CAREFUL_FOR_BYTES, memory_order_relaxed);
+    } else if (left > 0) {
+        atomic_store_explicit(&sampler.careful_bytes_left, left - sample->interval, memory_order_relaxed);
+    }
 }
 
 static void apply_interval(void) {
@@ -142,6 +168,7 @@ static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobj
     }
     struct sample sample = {.thread = thread, .object = object, .type = type, .size = size};
     sample.interval = state & THREAD_KNOWN ? (uint32_t)(state >> THREAD_INTERVAL_SHIFT) : JVM_DEFAULT_INTERVAL;
+    watch_for_bulky(&sample);
     int64_t now = clock_ns();
     for (size_t i = 0; i < SAMPLER_CLIENTS; i++) {
         offer(jni, &sampler.clients[i], sample, now);
@@ -170,6 +197,7 @@ static bool create_environment(struct error *err) {
         return false;
     }
     sampler.jvmti = jvmti;
+    sampler.miscounts_bulky = jvmti_release() < FIRST_EXACT_RELEASE;
     return host_check((*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks), "setting callbacks", err);
 }
 
