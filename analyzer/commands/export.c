@@ -1,4 +1,5 @@
 #include "analyzer/destination.h"
+#include "analyzer/graph/tree_profile.h"
 #include "analyzer/site_profile.h"
 #include "analyzer/site_sums.h"
 #include "analyzer/terminal.h"
@@ -25,6 +26,12 @@ struct export {
     bool totals, objects;
 };
 
+static bool write_profile(const struct export *export, const struct profile *profile, size_t measure, FILE *out,
+                          struct error *err) {
+    return export->target == TO_PPROF ? profile_write_pprof(profile, out, err)
+                                      : profile_write_collapsed(profile, measure, out, err);
+}
+
 static bool write_sites(const struct export *export, struct series *series, FILE *out, struct error *err) {
     const struct census *census = sites_read(series, series->chosen, err);
     struct site_profile_options options = {&export->view.filter, export->choice.min_age,
@@ -38,9 +45,21 @@ static bool write_sites(const struct export *export, struct series *series, FILE
     }
     enum site_measure measure = export->totals ? (export->objects ? ALLOC_OBJECTS : ALLOC_SPACE)
                                                : (export->objects ? INUSE_OBJECTS : INUSE_SPACE);
-    bool ok = export->target == TO_PPROF ? profile_write_pprof(profile, out, err)
-                                         : profile_write_collapsed(profile, measure, out, err);
+    bool ok = write_profile(export, profile, measure, out, err);
     profile_destroy(profile);
+    return ok;
+}
+
+static bool write_dominators(const struct export *export, const struct input *input, FILE *out, struct error *err) {
+    if (export->totals || export->choice.min_age) {
+        return error_set(err, "%s: a dump has no ages, and no total of allocations", input->name);
+    }
+    struct dump *dump = dump_create(input, arguments_get(export->arguments, "all-references"), err);
+    struct profile *profile = dump ? tree_profile_create(dump, &export->view.filter, err) : NULL;
+    enum tree_measure measure = export->objects ? TREE_OBJECTS : TREE_BYTES;
+    bool ok = profile && write_profile(export, profile, measure, out, err);
+    profile_destroy(profile);
+    dump_destroy(dump);
     return ok;
 }
 
@@ -57,7 +76,8 @@ static bool write_target(const struct export *export, struct series *series, FIL
     case TO_PROMETHEUS:
         return write_metrics(export, series, out, err);
     default:
-        return write_sites(export, series, out, err);
+        return series->source == SOURCE_DUMP ? write_dominators(export, &series->input, out, err)
+                                             : write_sites(export, series, out, err);
     }
 }
 
@@ -90,8 +110,8 @@ const struct command command_export = {
     .name = "export",
     .usage = "INPUT --to pprof|collapsed|trace|prometheus -o OUT",
     .summary = "Write a table or a timeline for other tools",
-    .details = "pprof and collapsed (for flame graphs) hold allocation sites. trace is a timeline for Perfetto, and\n"
-               "prometheus is for node_exporter's textfile collector.",
+    .details = "pprof and collapsed (for flame graphs) hold allocation sites, or a dump's dominator tree. trace is a\n"
+               "timeline for Perfetto, and prometheus is for node_exporter's textfile collector.",
     .min_operands = 1,
     .max_operands = 1,
     .options =
@@ -101,6 +121,7 @@ const struct command command_export = {
             {"by", 0, "live|total", "collapsed: weigh what is live (the default), or all that was allocated"},
             {"objects", 0, NULL, "collapsed: count objects, not bytes"},
             {"min-age", 0, "N", "pprof, collapsed: count only objects of at least this age as live"},
+            {"all-references", 0, NULL, "pprof, collapsed: in a dump, follow weak and phantom references too"},
             {"top", 0, "N", "trace, prometheus: how many classes (default 20; 0 is all)"},
             {"sort", 0, "COLUMN", "trace, prometheus: what ranks the classes"},
             {"include", 0, "GLOB", "Only classes that match; may repeat"},

@@ -103,7 +103,7 @@ static void add_classes(struct heap *heap, uint32_t *places) {
         heap->types.items[i].class_node = heap->end;
         uint32_t *slots = add_node(heap, places, (uint32_t)graph->class_count + i, class->id);
         /* A class that is never unloaded needs no holder, so edges that would only blur its place are left out. */
-bool is_permanent = heap->hprof->classes.items[i].is_permanent;
+        bool is_permanent = heap->hprof->classes.items[i].is_permanent;
         slots[SLOT_SUPER] = slot_for(heap, class->super && !is_permanent ? class->super->id : 0);
         slots[SLOT_LOADER] = slot_for(heap, class->element_type && is_permanent ? 0 : class->loader);
         slots[SLOT_SIGNERS] = slot_for(heap, class->signers);

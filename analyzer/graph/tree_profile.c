@@ -5,8 +5,8 @@
 static const struct profile_measure measures[] = {{"inuse_objects", "count"}, {"inuse_space", "bytes"}};
 
 /* `frames` is filled from its end, so that any branch's stack, innermost frame first, is a tail of it. */
-static bool add_branches(struct profile *profile, const struct dump *dump, struct census_frame *frames,
-                         size_t max_depth, struct error *err) {
+static bool add_branches(struct profile *profile, const struct dump *dump, const struct name_filter *filter,
+                         struct census_frame *frames, size_t max_depth, struct error *err) {
     bool ok = true;
     for (size_t i = 1; ok && i < dump->branches.count; i++) {
         const struct dump_branch *branch = &dump->branches.items[i];
@@ -23,19 +23,19 @@ static bool add_branches(struct profile *profile, const struct dump *dump, struc
             .labels = &(struct profile_label){.key = "class", .text = branch->type},
             .label_count = 1,
         };
-        ok = profile_add(profile, &sample, err);
+        ok = !name_filter_passes(filter, branch->type) || profile_add(profile, &sample, err);
     }
     return ok;
 }
 
-struct profile *tree_profile_create(const struct dump *dump, struct error *err) {
+struct profile *tree_profile_create(const struct dump *dump, const struct name_filter *filter, struct error *err) {
     size_t max_depth = 1;
     VEC_EACH (branch, &dump->branches) {
         max_depth = branch->depth > max_depth ? branch->depth : max_depth;
     }
     struct census_frame *frames = calloc(max_depth, sizeof *frames);
     struct profile *profile = profile_create(measures, COUNT_OF(measures));
-    if (!(frames && profile ? add_branches(profile, dump, frames, max_depth, err) : error_no_memory(err))) {
+    if (!(frames && profile ? add_branches(profile, dump, filter, frames, max_depth, err) : error_no_memory(err))) {
         profile_destroy(profile);
         profile = NULL;
     }

@@ -3,8 +3,12 @@
 
 #include "analyzer/graph/dump.h"
 #include "analyzer/profile.h"
+#include "common/table_view.h"
 
-#define TREE_PROFILE_BYTES 1 /* The index of the measure. */
+enum tree_measure {
+    TREE_OBJECTS,
+    TREE_BYTES,
+};
 
-/* Returns NULL on failure. */
-struct profile *tree_profile_create(const struct dump *dump, struct error *err);
+/* The filter picks branches by their type. Returns NULL on failure. */
+struct profile *tree_profile_create(const struct dump *dump, const struct name_filter *filter, struct error *err);
