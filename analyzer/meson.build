@@ -4,6 +4,16 @@ analyzer_sources = files(
   'changes_table.c',
   'destination.c',
   'input.c',
+  'leaks/analysis.c',
+  'leaks/culprit_sites.c',
+  'leaks/growth.c',
+  'leaks/growth_limits.c',
+  'leaks/history.c',
+  'leaks/print.c',
+  'leaks/timeline.c',
+  'leaks/trend.c',
+  'leaks/verdict.c',
+  'leaks/wording.c',
   'lockstep.c',
   'profile.c',
   'readers/hprof.c',
@@ -18,6 +28,9 @@ analyzer_sources = files(
   'readers/lines.c',
   'readers/recording.c',
   'readers/replay.c',
+  'report/data.c',
+  'report/data_tables.c',
+  'report/data_trees.c',
   'rows.c',
   'rows_data.c',
   'rows_text.c',
@@ -41,10 +54,16 @@ command_sources = files(
   'commands/refs.c',
   'commands/retained.c',
   'commands/run.c',
+  'commands/check.c',
+  'commands/gcs.c',
+  'commands/leaks.c',
+  'commands/report.c',
   'commands/show.c',
   'commands/sites.c',
   'commands/why.c',
 )
+
+subdir('report')
 
 # All but `main`, so that tests and fuzzers can link it too.
 analyzer_dependencies = [jansson, math, threads, zlib]
@@ -52,6 +71,7 @@ analyzer = static_library(
   'analyzer',
   analyzer_sources,
   command_sources,
+  report_page,
   include_directories: includes,
   link_with: common,
   dependencies: analyzer_dependencies,

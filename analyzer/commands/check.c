@@ -31,7 +31,8 @@ static int check_run(const struct arguments *arguments, struct error *err) {
 }
 
 static const struct command_option options[] = {
-    {"max-growth", 0, "[CLASS=]SIZE", "Also fail if the heap, or a class that matches the glob, grows by more; may repeat"},
+    {"max-growth", 0, "[CLASS=]SIZE",
+     "Also fail if the heap, or a class that matches the glob, grows by more; may repeat"},
     {0},
 };
 

@@ -57,9 +57,9 @@ static int report_command_run(const struct arguments *arguments, struct error *e
     }
     struct destination destination = {0};
     struct analysis analysis = {0};
-    bool done = destination_open(&destination, path, arguments->operands, err) && analysis_run(&analysis, arguments, err) &&
-                analysis_load_dump(&analysis, err) && write_page(&analysis, destination.file, err) &&
-                destination_commit(&destination, err);
+    bool done = destination_open(&destination, path, arguments->operands, err) &&
+                analysis_run(&analysis, arguments, err) && analysis_load_dump(&analysis, err) &&
+                write_page(&analysis, destination.file, err) && destination_commit(&destination, err);
     destination_finish(&destination);
     analysis_finish(&analysis);
     return status_of(done);

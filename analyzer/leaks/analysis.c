@@ -78,7 +78,7 @@ bool analysis_run(struct analysis *analysis, const struct arguments *arguments, 
 }
 
 void analysis_finish(struct analysis *analysis) {
-    VEC_EACH(verdict, &analysis->verdicts) {
+    VEC_EACH (verdict, &analysis->verdicts) {
         verdict_finish(verdict);
     }
     vec_finish(&analysis->verdicts);

@@ -23,6 +23,11 @@ static double born_between(const struct subject *subject, const struct cohorts *
     return history_born(subject->history, cohorts, timeline_gen_at(timeline, from_x), timeline_gen_at(timeline, to_x));
 }
 
+/* The smallest number of survivors that means something. Where all were followed there is no sampling error. */
+static double least_credible(const struct cohorts *cohorts) {
+    return cohorts->weight > 1 ? CENSUS_MIN_SAMPLES * cohorts->weight : 3;
+}
+
 enum testimony {
     AGES_SILENT,
     AGES_AGREE,
@@ -32,7 +37,7 @@ enum testimony {
 /* If a rise is a leak, what was gained in its first half is still there at the end. */
 static enum testimony ask_ages(const struct subject *subject, const struct trend *trend) {
     double expected = (trend->to.y - trend->from.y) / 2;
-    if (!subject->survivors || expected < CENSUS_MIN_SAMPLES * subject->survivors->weight) {
+    if (!subject->survivors || expected < least_credible(subject->survivors)) {
         return AGES_SILENT;
     }
     double found = born_between(subject, subject->survivors, trend->from.x, (trend->from.x + trend->to.x) / 2);
@@ -71,7 +76,7 @@ static bool survivors_are_even(const struct subject *subject, double from, doubl
         least = fmin(least, slices[i]);
         most = i < SLICES - 1 ? fmax(most, slices[i]) : most;
     }
-    return least >= CENSUS_MIN_SAMPLES * subject->survivors->weight && least >= most / 2;
+    return least >= least_credible(subject->survivors) && least >= most / 2;
 }
 
 /* With just two tables after the warm-up, the births in the second stand in for the tables between them. */
@@ -165,7 +170,25 @@ static void judge_sizes(const struct subject *subject, double start, struct grow
     }
 }
 
-struct growth growth_judge(const struct history *history, const struct track *track) {
+/* A kept figure is an upper bound: it cannot show that growth has gone on, but it can show that it has not. */
+static bool has_stopped_since(struct subject *subject, const struct growth *growth, const struct history *later) {
+    size_t number;
+    if (!later || growth->proof == PROOF_DOUBLING || !names_find(&later->names, subject->track->name, &number)) {
+        return false;
+    }
+    bool by_size = growth->proof == PROOF_SIZE;
+    const struct track *track = &later->tracks.items[number];
+    struct point *points = by_size ? subject->bytes : subject->live;
+    struct point bound = {history_x(later, 0), by_size ? track->bytes[0] : track->live[0]};
+    if (bound.y >= growth->trend.to.y + trend_rate(&growth->trend) * (bound.x - growth->trend.to.x) / 2) {
+        return false;
+    }
+    points[subject->count] = bound;
+    return trend_judge(points, subject->count + 1, subject->history->timeline->moments.items[0].x).shape <
+           TREND_UNPROVEN;
+}
+
+struct growth growth_judge(const struct history *history, const struct track *track, const struct history *later) {
     size_t last = history->marks[MARK_END];
     if (!(track->live[last] > 0)) {
         return (struct growth){.track = track};
@@ -182,6 +205,10 @@ struct growth growth_judge(const struct history *history, const struct track *tr
     struct growth growth = judge_instances(&subject, start, is_array);
     if (is_array && growth.proof == PROOF_NONE) {
         judge_sizes(&subject, start, &growth);
+    }
+    if (growth.proof != PROOF_NONE && has_stopped_since(&subject, &growth, later)) {
+        growth.proof = PROOF_NONE;
+        growth.trend.shape = TREND_LEVELS_OFF;
     }
     /* An estimate has to rise by more than its own error. */
     if (track->live_is != QUALITY_EXACT && track->live_is != QUALITY_KEPT && track->live_samples &&

@@ -22,7 +22,8 @@ struct growth {
     double live, bytes; /* Gained over the stretch of `trend`. */
 };
 
-struct growth growth_judge(const struct history *history, const struct track *track);
+/* `later` is NULL, or has one kept table from after the end of `history`. */
+struct growth growth_judge(const struct history *history, const struct track *track, const struct history *later);
 
 static inline double growth_bytes_rate(const struct growth *growth) {
     return growth->bytes / (growth->trend.to.x - growth->trend.from.x);

@@ -28,7 +28,7 @@ bool growth_limits_parse(struct growth_limits *limits, const struct arguments *a
 }
 
 void growth_limits_finish(struct growth_limits *limits) {
-    VEC_EACH(limit, &limits->all) {
+    VEC_EACH (limit, &limits->all) {
         free(limit->pattern);
     }
     vec_finish(&limits->all);
@@ -54,7 +54,8 @@ static void print_result(const struct comparison *comparison, const char *what, 
 }
 
 static enum exit_status worse_status(enum exit_status a, enum exit_status b) {
-    static const int severity[] = {[STATUS_OK] = 0, [STATUS_NO_EVIDENCE] = 1, [STATUS_CHECK_FAILED] = 2, [STATUS_ERROR] = 3};
+    static const int severity[] = {
+        [STATUS_OK] = 0, [STATUS_NO_EVIDENCE] = 1, [STATUS_CHECK_FAILED] = 2, [STATUS_ERROR] = 3};
     return severity[a] > severity[b] ? a : b;
 }
 
@@ -87,8 +88,9 @@ static enum exit_status check_classes(const struct comparison *comparison, const
         return STATUS_OK;
     }
     bool partial = moment_table(comparison->ends[0])->partial || moment_table(comparison->ends[1])->partial;
-    text_print(comparison->out, analysis_text(comparison->analysis, "%s: no %s class matches %s", comparison->ends[1]->series->input.name,
-                                              partial ? "listed" : "live", limit->pattern));
+    text_print(comparison->out,
+               analysis_text(comparison->analysis, "%s: no %s class matches %s",
+                             comparison->ends[1]->series->input.name, partial ? "listed" : "live", limit->pattern));
     fputc('\n', comparison->out);
     return partial ? STATUS_NO_EVIDENCE : STATUS_OK;
 }
@@ -98,14 +100,16 @@ static enum exit_status compare(const struct growth_limits *limits, struct compa
     const struct moment *const *ends = comparison->ends;
     if (!ends[0] || ends[0] == ends[1] || !series_table_is_reachable(moment_table(ends[0])) ||
         !series_table_is_reachable(moment_table(ends[1]))) {
-        fputs("--max-growth needs two tables of reachable objects, the second from late in the run; see the agent option reach=TIME\n",
+        fputs("--max-growth needs two tables of reachable objects, the second from late in the run; see the agent "
+              "option reach=TIME\n",
               comparison->out);
         return STATUS_NO_EVIDENCE;
     }
     enum exit_status status = status_of(history_read(&comparison->history, timeline, ends, 2, err));
     for (size_t i = 0; status != STATUS_ERROR && i < limits->all.count; i++) {
         const struct growth_limit *limit = &limits->all.items[i];
-        status = worse_status(status, limit->pattern ? check_classes(comparison, limit) : check_heap(comparison, limit));
+        status =
+            worse_status(status, limit->pattern ? check_classes(comparison, limit) : check_heap(comparison, limit));
     }
     history_finish(&comparison->history);
     return status;
@@ -119,7 +123,7 @@ static void find_ends(const struct timeline *timeline, const struct moment *ends
             ends[0] = ends[0] ? ends[0] : ends[1];
         }
     }
-    if (ends[1] && ends[1]->x < (timeline->moments.items[0].x + timeline_last(timeline)->x) / 2) {
+    if (ends[1] && !timeline_is_late(timeline, ends[1], timeline_last(timeline))) {
         ends[0] = NULL;
     }
 }
@@ -131,7 +135,8 @@ enum exit_status growth_limits_check(const struct growth_limits *limits, struct 
     if (analysis->timelines.inputs.count == 2 && (inputs[0]->is_chosen || inputs[1]->is_chosen)) {
         struct moment chosen[2];
         for (size_t i = 0; i < 2; i++) {
-            chosen[i] = (struct moment){inputs[i], inputs[i]->chosen, (double)i, inputs[i]->tables.items[inputs[i]->chosen].event.gen};
+            chosen[i] = (struct moment){inputs[i], inputs[i]->chosen, (double)i,
+                                        inputs[i]->tables.items[inputs[i]->chosen].event.gen};
             comparison.ends[i] = &chosen[i];
         }
         return compare(limits, &comparison, &(struct timeline){.moments = {chosen, 2, 2}}, err);

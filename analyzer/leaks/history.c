@@ -28,7 +28,8 @@ static bool note_loader(struct reader *reader, const char *loader) {
 static bool add_track(struct history *history, const char *name) {
     size_t count = history->points.count;
     double *figures = calloc(2 * count, sizeof *figures);
-    if (!figures || !vec_push(&history->tracks, (struct track){.name = name, .live = figures, .bytes = figures + count})) {
+    if (!figures ||
+        !vec_push(&history->tracks, (struct track){.name = name, .live = figures, .bytes = figures + count})) {
         free(figures);
         return false;
     }
@@ -118,7 +119,7 @@ static bool add_table(struct reader *reader, size_t point, const struct census *
     }
     /* In this order the births of one track end up side by side. */
     vec_sort(&reader->order, compare_numbers);
-    VEC_EACH(pair, &reader->order) {
+    VEC_EACH (pair, &reader->order) {
         struct track *track = &history->tracks.items[*pair >> 32];
         if ((is_mark || track->bytes[point] >= LARGE_CLASS * (double)census->bytes) &&
             !add_births(history, track, point, &census->rows[(uint32_t)*pair])) {
@@ -146,7 +147,8 @@ static void set_marks(struct history *history) {
 static bool read_tables(struct reader *reader, struct error *err) {
     struct history *history = reader->history;
     for (size_t point = 0; point < history->points.count; point++) {
-        const struct moment *moment = history->points.items[point], *before = history->points.items[point ? point - 1 : 0];
+        const struct moment *moment = history->points.items[point],
+                            *before = history->points.items[point ? point - 1 : 0];
         if (moment->series != before->series || moment_table(moment)->run != moment_table(before)->run) {
             map_finish(&reader->tracks);
         }
@@ -159,7 +161,7 @@ static bool read_tables(struct reader *reader, struct error *err) {
             return error_no_memory(err);
         }
     }
-    VEC_EACH(track, &history->tracks) {
+    VEC_EACH (track, &history->tracks) {
         size_t number;
         track->is_loader = names_find(&reader->loaders, track->name, &number) || text_ends_with(track->name, "Loader");
     }
@@ -185,7 +187,7 @@ bool history_read(struct history *history, const struct timeline *timeline, cons
 }
 
 void history_finish(struct history *history) {
-    VEC_EACH(track, &history->tracks) {
+    VEC_EACH (track, &history->tracks) {
         free(track->live);
         vec_finish(&track->cohorts);
     }

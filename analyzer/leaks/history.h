@@ -13,7 +13,7 @@ struct cohorts {
 
 struct track {
     const char *name;
-    double *live, *bytes; /* One per point. NAN where the table does not say. */
+    double *live, *bytes;        /* One per point. NAN where the table does not say. */
     VEC(struct cohorts) cohorts; /* In rising order of point. Small classes have them at the marks only. */
     bool is_loader;              /* Its instances are class loaders. */
 

@@ -69,7 +69,7 @@ static bool add_row(struct analysis *analysis, const struct finding *finding, st
 
 static bool print_table(struct analysis *analysis, const struct arguments *arguments, struct error *err) {
     /* No rows must not pass for no leak where nobody knows. */
-    VEC_EACH(summary, &analysis->summaries) {
+    VEC_EACH (summary, &analysis->summaries) {
         if (summary->verdict->outcome == OUTCOME_ONLY_KEPT || summary->verdict->outcome == OUTCOME_TOO_FEW) {
             say("%s: %s. %s %s", summary->name, summary->headline, summary->notes[0],
                 summary->note_count > 1 ? summary->notes[1] : "");
@@ -77,7 +77,7 @@ static bool print_table(struct analysis *analysis, const struct arguments *argum
     }
     struct rows *rows = rows_create(columns, COUNT_OF(columns), arguments, err);
     bool printed = rows;
-    VEC_EACH(finding, &analysis->findings) {
+    VEC_EACH (finding, &analysis->findings) {
         printed = printed && add_row(analysis, finding, rows, err);
     }
     printed = printed && rows_print(rows, err);
@@ -114,8 +114,8 @@ static void print_held(struct analysis *analysis, const struct dump_answer *held
         print_labelled("Retains", "nothing: the dump has no reachable instance. Is it from the same run?");
         return;
     }
-    print_labelled("Retains", analysis_text(analysis, "%s in the dump, with %s instances", format_size(held->retained).text,
-                                            format_count(held->count).text));
+    print_labelled("Retains", analysis_text(analysis, "%s in the dump, with %s instances",
+                                            format_size(held->retained).text, format_count(held->count).text));
     for (size_t i = 0; i < held->path_count && i < PATHS_SHOWN && (i == 0 || held->paths[i].share >= 0.1); i++) {
         const struct dump_path *path = &held->paths[i];
         for (size_t depth = 0; depth < path->step_count; depth++) {
@@ -123,8 +123,8 @@ static void print_held(struct analysis *analysis, const struct dump_answer *held
             const char *lead = depth ? analysis_text(analysis, "%*s└", (int)(4 + 2 * depth), "")
                                      : analysis_text(analysis, "%3.0f%% ", 100 * path->share);
             print_labelled(i + depth ? "" : "Held by",
-                           analysis_text(analysis, "%s %s%s%s%s", lead, step->field, *step->value ? "  " : "", step->value,
-                                         step->accumulates ? "   <- accumulates here" : ""));
+                           analysis_text(analysis, "%s %s%s%s%s", lead, step->field, *step->value ? "  " : "",
+                                         step->value, step->accumulates ? "   <- accumulates here" : ""));
         }
     }
 }
@@ -136,12 +136,14 @@ static void print_finding(struct analysis *analysis, const struct finding *findi
     print_line(analysis_text(analysis, "%zu. %s", rank, track->name));
     print_wrapped(analysis, "Evidence", finding->evidence, width);
     bool estimated = suspect->members.count > 1 || track->live_is == QUALITY_ESTIMATE;
-    print_labelled("Size", analysis_text(analysis, "%s%s, %s", estimated ? "~" : "",
-                                         format_size((uint64_t)whole_cell(suspect->bytes).integer).text, finding->pace));
+    print_labelled("Size",
+                   analysis_text(analysis, "%s%s, %s", estimated ? "~" : "",
+                                 format_size((uint64_t)whole_cell(suspect->bytes).integer).text, finding->pace));
     print_wrapped(analysis, "Includes", finding->companions, width);
     print_labelled("Heap full", finding->full);
     for (size_t i = 0; i < finding->site_count; i++) {
-        print_labelled(i ? "" : "Allocated", analysis_text(analysis, "%3.0f%%  %s", 100 * finding->sites[i].share, finding->sites[i].place));
+        print_labelled(i ? "" : "Allocated",
+                       analysis_text(analysis, "%3.0f%%  %s", 100 * finding->sites[i].share, finding->sites[i].place));
     }
     if (analysis->dump) {
         print_held(analysis, &finding->held);
@@ -159,14 +161,16 @@ static double sort_figure(const struct finding *finding, size_t column) {
 static int compare_findings(const void *a, const void *b, void *column) {
     const struct finding *left = a, *right = b;
     int order = COMPARE(sort_figure(right, *(size_t *)column), sort_figure(left, *(size_t *)column));
-    return order ? order : strcmp(suspect_leader(left->suspect)->track->name, suspect_leader(right->suspect)->track->name);
+    return order ? order
+                 : strcmp(suspect_leader(left->suspect)->track->name, suspect_leader(right->suspect)->track->name);
 }
 
 static bool sort_findings(struct analysis *analysis, const char *key, struct error *err) {
     for (size_t column = 0; column <= 4; column++) {
         if (strcmp(key, columns[column].name) == 0) {
             if (analysis->findings.count) {
-                qsort_r(analysis->findings.items, analysis->findings.count, sizeof(struct finding), compare_findings, &column);
+                qsort_r(analysis->findings.items, analysis->findings.count, sizeof(struct finding), compare_findings,
+                        &column);
             }
             return true;
         }
@@ -178,13 +182,13 @@ static bool print_text(struct analysis *analysis, const struct arguments *argume
     if (arguments->sort && !sort_findings(analysis, arguments->sort, err)) {
         return false;
     }
-    VEC_EACH(summary, &analysis->summaries) {
+    VEC_EACH (summary, &analysis->summaries) {
         print_line(analysis_text(analysis, "%s: %s (%s)", summary->name, summary->headline, summary->basis));
         for (size_t i = 0; i < summary->note_count; i++) {
             print_line(analysis_text(analysis, "  %s", summary->notes[i]));
         }
         size_t rank = 0;
-        VEC_EACH(finding, &analysis->findings) {
+        VEC_EACH (finding, &analysis->findings) {
             if (finding->verdict == summary->verdict && (++rank <= arguments->top || !arguments->top)) {
                 print_finding(analysis, finding, rank, arguments->width);
             }
@@ -197,6 +201,7 @@ static bool print_text(struct analysis *analysis, const struct arguments *argume
 }
 
 bool analysis_print(struct analysis *analysis, const struct arguments *arguments, struct error *err) {
-    bool printed = arguments->format == FORMAT_TEXT ? print_text(analysis, arguments, err) : print_table(analysis, arguments, err);
+    bool printed =
+        arguments->format == FORMAT_TEXT ? print_text(analysis, arguments, err) : print_table(analysis, arguments, err);
     return printed && (!analysis->out_of_memory || error_no_memory(err));
 }

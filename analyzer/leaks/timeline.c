@@ -75,7 +75,7 @@ static void set_clock(struct timeline *timeline) {
     }
     double latest = -1;
     timeline->timed = true;
-    VEC_EACH(moment, &timeline->moments) {
+    VEC_EACH (moment, &timeline->moments) {
         double time = moment_table(moment)->event.time_s;
         timeline->timed &= time >= 0 && (is_recording || time > latest);
         moment->x = latest = time > latest ? time : latest;
@@ -115,24 +115,24 @@ bool timelines_open(struct timelines *timelines, char *const *operands, size_t c
         only_dumps &= series->source == SOURCE_DUMP;
     }
     undo_shell_order(timelines);
-    VEC_EACH(input, &timelines->inputs) {
+    VEC_EACH (input, &timelines->inputs) {
         bool is_dump = (*input)->source == SOURCE_DUMP;
         timelines->dump = is_dump ? *input : timelines->dump;
         if (is_dump == only_dumps && !add_series(timelines, *input)) {
             return error_no_memory(err);
         }
     }
-    VEC_EACH(run, &timelines->runs) {
+    VEC_EACH (run, &timelines->runs) {
         set_clock(run);
     }
     return true;
 }
 
 void timelines_finish(struct timelines *timelines) {
-    VEC_EACH(run, &timelines->runs) {
+    VEC_EACH (run, &timelines->runs) {
         vec_finish(&run->moments);
     }
-    VEC_EACH(input, &timelines->inputs) {
+    VEC_EACH (input, &timelines->inputs) {
         series_destroy(*input);
     }
     vec_finish(&timelines->runs);

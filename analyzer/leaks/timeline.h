@@ -36,6 +36,12 @@ static inline const struct moment *timeline_last(const struct timeline *timeline
     return &timeline->moments.items[timeline->moments.count - 1];
 }
 
+/* Whether `moment` is in the last third of the time up to `end`. An earlier one cannot speak for the whole run. */
+static inline bool timeline_is_late(const struct timeline *timeline, const struct moment *moment,
+                                    const struct moment *end) {
+    return 3 * (end->x - moment->x) <= end->x - timeline->moments.items[0].x;
+}
+
 /* Whether the tables stand for collections, and not for looks that someone took now and then. */
 bool timeline_has_gens(const struct timeline *timeline);
 /* Both interpolate, and stop at the ends of the run. */

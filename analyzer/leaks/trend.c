@@ -15,7 +15,8 @@
 #define HALF_LIFE (2.0 / 3)
 /* Moves smaller than this share of the rise are jitter. */
 #define JITTER 0.1
-/* A pause at the end is a plateau once it is longer than this share of the run, and half as long again as any before. */
+/* A pause at the end is a plateau once it is longer than this share of the run, and half as long again as any before.
+ */
 #define PLATEAU 0.125
 /* Growth is spread over its window if no pause takes more than this share. That asks for three steps. */
 #define PAUSE_MAX 0.4
@@ -108,7 +109,8 @@ static bool keeps_its_pace(const struct window *window) {
     size_t middle = trend_index_at(points, window->count, points[0].x + span_of(window) / 2);
     middle = middle < 1 ? 1 : middle > window->count - 2 ? window->count - 2 : middle;
     struct line early = fit_line(points, middle + 1), late = fit_line(points + middle, window->count - middle);
-    return late.slope > 0 && late.slope >= early.slope * exp2((early.centre.x - late.centre.x) / (HALF_LIFE * window->run));
+    return late.slope > 0 &&
+           late.slope >= early.slope * exp2((early.centre.x - late.centre.x) / (HALF_LIFE * window->run));
 }
 
 /* For a floor that hardly ever falls: whether it still rises at the end, smoothly or in steps. */
@@ -191,7 +193,8 @@ static struct trend judge_window(const struct window *window) {
     if (window->count > 2 && !keeps_rising(window)) {
         return trend_of(window, TREND_LEVELS_OFF);
     }
-    return trend_of(window, window->count >= ENOUGH_POINTS || slope_is_significant(window) ? TREND_STEADY : TREND_UNPROVEN);
+    return trend_of(window,
+                    window->count >= ENOUGH_POINTS || slope_is_significant(window) ? TREND_STEADY : TREND_UNPROVEN);
 }
 
 static struct window window_after(const struct window *whole, double share) {

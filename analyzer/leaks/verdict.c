@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define TABLES_READ 96
+_Static_assert(TABLES_READ < TREND_POINTS_MAX, "a later kept table is added to them");
 /* A JVM keeps resolving constants and linking call sites for minutes, which adds a few KB. */
 #define MATTERS_MIN_BYTES (32 * 1024)
 #define MATTERS_SHARE 0.01
@@ -88,9 +89,10 @@ static bool doubles_alone(const struct verdict *verdict, const struct growth *gr
     return growth->bytes > 0.75 * ((double)moment_table(verdict_last(verdict))->bytes - before);
 }
 
-static bool find_growths(struct verdict *verdict, struct growths *proven, struct growths *wanting) {
-    VEC_EACH(track, &verdict->history.tracks) {
-        struct growth growth = growth_judge(&verdict->history, track);
+static bool find_growths(struct verdict *verdict, const struct history *later, struct growths *proven,
+                         struct growths *wanting) {
+    VEC_EACH (track, &verdict->history.tracks) {
+        struct growth growth = growth_judge(&verdict->history, track, later);
         struct growths *growths = growth.proof == PROOF_WANTING ? wanting : proven;
         if (growth.proof == PROOF_NONE || (growth.proof == PROOF_DOUBLING && !doubles_alone(verdict, &growth))) {
             if (growth.trend.shape == TREND_LEVELS_OFF &&
@@ -133,7 +135,7 @@ static double add_up(const struct verdict *verdict, const struct growths *growth
     double from = leader->trend.from.x, to = leader->trend.to.x, gained = 0;
     double so_far = fmin(leader->track->bytes[last] / growth_bytes_rate(leader),
                          verdict_last(verdict)->x - verdict->timeline->moments.items[0].x);
-    VEC_EACH(member, &suspect->members) {
+    VEC_EACH (member, &suspect->members) {
         double rate = growth_bytes_rate(member), now = member->track->bytes[last];
         gained += member->bytes;
         suspect->rate += rate;
@@ -160,8 +162,8 @@ static bool add_suspect(struct verdict *verdict, const struct growths *growths, 
         added = false;
     }
     const struct growth *growth = &growths->all.items[leader];
-    if (growth->proof != PROOF_WANTING && growth->bytes > verdict->minor.bytes && !lockstep_is_generic(growth->track->name) &&
-        growth->live >= CENSUS_MIN_SAMPLES) {
+    if (growth->proof != PROOF_WANTING && growth->bytes > verdict->minor.bytes &&
+        !lockstep_is_generic(growth->track->name) && growth->live >= CENSUS_MIN_SAMPLES) {
         verdict->minor = *growth;
     }
     vec_finish(&suspect.members);
@@ -197,9 +199,9 @@ static bool fold(struct verdict *verdict, struct growths *growths, const struct 
     return folded;
 }
 
-static bool judge(struct verdict *verdict, const struct name_filter *filter) {
+static bool judge(struct verdict *verdict, const struct history *later, const struct name_filter *filter) {
     struct growths proven = {0}, wanting = {0};
-    bool judged = find_growths(verdict, &proven, &wanting) && fold(verdict, &proven, filter);
+    bool judged = find_growths(verdict, later, &proven, &wanting) && fold(verdict, &proven, filter);
     verdict->outcome = OUTCOME_LEAK;
     if (judged && verdict->suspects.count == 0) {
         judged = fold(verdict, &wanting, filter);
@@ -213,15 +215,15 @@ static bool judge(struct verdict *verdict, const struct name_filter *filter) {
 bool verdict_reach(struct verdict *verdict, const struct timeline *timeline, const struct name_filter *filter,
                    struct error *err) {
     *verdict = (struct verdict){.timeline = timeline};
-    VEC_EACH(moment, &timeline->moments) {
+    VEC_EACH (moment, &timeline->moments) {
         verdict->reachable_tables += series_table_is_reachable(moment_table(moment));
     }
     const struct moment *picks[TABLES_READ];
     size_t moments = moments_to_judge(timeline), count = choose_tables(timeline, moments, picks);
-    double half_time = (timeline->moments.items[0].x + timeline->moments.items[moments - 1].x) / 2;
     bool some_kept = verdict->reachable_tables < timeline->moments.count;
     verdict->outcome = some_kept ? OUTCOME_ONLY_KEPT : OUTCOME_TOO_FEW;
-    if (count < VERDICT_MIN_TABLES || picks[count - 1]->x < half_time) {
+    if (count < VERDICT_MIN_TABLES ||
+        !timeline_is_late(timeline, picks[count - 1], &timeline->moments.items[moments - 1])) {
         return true;
     }
     if (!history_read(&verdict->history, timeline, picks, count, err)) {
@@ -230,11 +232,17 @@ bool verdict_reach(struct verdict *verdict, const struct timeline *timeline, con
     if (verdict->history.marks[MARK_START] == verdict->history.marks[MARK_END]) {
         return true;
     }
-    return judge(verdict, filter) || error_no_memory(err);
+    const struct moment *end = &timeline->moments.items[moments - 1];
+    bool ends_kept = moment_table(end)->live_is == QUALITY_KEPT;
+    struct history later = {0};
+    bool judged = (!ends_kept || history_read(&later, timeline, &end, 1, err)) &&
+                  (judge(verdict, ends_kept ? &later : NULL, filter) || error_no_memory(err));
+    history_finish(&later);
+    return judged;
 }
 
 void verdict_finish(struct verdict *verdict) {
-    VEC_EACH(suspect, &verdict->suspects) {
+    VEC_EACH (suspect, &verdict->suspects) {
         vec_finish(&suspect->members);
     }
     vec_finish(&verdict->suspects);

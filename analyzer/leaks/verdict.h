@@ -7,7 +7,7 @@
 /* Worst first. */
 enum outcome {
     OUTCOME_LEAK,
-    OUTCOME_ONLY_KEPT, /* There are no reachable figures, or none from the second half of the run. */
+    OUTCOME_ONLY_KEPT, /* There are no reachable figures, or none from the last third of the run. */
     OUTCOME_TOO_FEW,   /* There are too few tables, in all or to settle what the suspects do. */
     OUTCOME_HEALTHY,
 };

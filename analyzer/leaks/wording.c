@@ -41,11 +41,15 @@ static const char *shell_word(struct analysis *analysis, const char *word) {
     return analysis_text(analysis, "%s%s'", quoted, word);
 }
 
-static const char *describe_rise(struct analysis *analysis, const struct timeline *timeline, const struct growth *growth) {
+static const char *describe_rise(struct analysis *analysis, const struct timeline *timeline,
+                                 const struct growth *growth) {
     static const char *const subjects[] = {
-        [PROOF_WANTING] = "Live instances",  [PROOF_COUNT] = "Live instances",
-        [PROOF_BACKLOG] = "Live instances",  [PROOF_FLOOR] = "The count swings, but its floor",
-        [PROOF_SIZE] = "The arrays' size",   [PROOF_SURVIVORS] = "Instances that stay",
+        [PROOF_WANTING] = "Live instances",
+        [PROOF_COUNT] = "Live instances",
+        [PROOF_BACKLOG] = "Live instances",
+        [PROOF_FLOOR] = "The count swings, but its floor",
+        [PROOF_SIZE] = "The arrays' size",
+        [PROOF_SURVIVORS] = "Instances that stay",
         [PROOF_DOUBLING] = "In ever larger steps, as when one array is outgrown again and again, the size",
     };
     struct figure (*figure_of)(double) = growth->proof >= PROOF_SIZE ? size_of : count_of;
@@ -54,14 +58,15 @@ static const char *describe_rise(struct analysis *analysis, const struct timelin
     const char *mark = estimated ? "~" : "";
     return analysis_text(analysis, "%s rose from %s%s at %s to %s%s at %s, with no sign of levelling off.",
                          subjects[growth->proof], mark, figure_of(growth->trend.from.y).text,
-                         moment_name(analysis, timeline, growth->trend.from.x), mark, figure_of(growth->trend.to.y).text,
-                         moment_name(analysis, timeline, growth->trend.to.x));
+                         moment_name(analysis, timeline, growth->trend.from.x), mark,
+                         figure_of(growth->trend.to.y).text, moment_name(analysis, timeline, growth->trend.to.x));
 }
 
 static bool has_member(const struct suspect *suspect, const char *pattern) {
     for (size_t i = 0; i < suspect->members.count; i++) {
         const struct growth *member = &suspect->members.items[i];
-        if (glob_matches(pattern, member->track->name) && member->live >= 0.9 * suspect_leader(suspect)->live) {
+        if (glob_matches(pattern, member->track->name) &&
+            fabs(member->live / suspect_leader(suspect)->live - 1) < 0.1) {
             return true;
         }
     }
@@ -89,7 +94,8 @@ static const char *describe_cause(struct analysis *analysis, const struct suspec
     }
     if (leader->proof < PROOF_SIZE && leader->track->age_is != QUALITY_UNKNOWN && leader->track->gens > 2) {
         return analysis_text(analysis, " Survivors of %s%s different collections are alive.",
-                             leader->track->age_is == QUALITY_EXACT ? "" : "at least ", format_count(leader->track->gens).text);
+                             leader->track->age_is == QUALITY_EXACT ? "" : "at least ",
+                             format_count(leader->track->gens).text);
     }
     return "";
 }
@@ -107,9 +113,10 @@ static void describe_pace(struct analysis *analysis, struct finding *finding) {
     const struct timeline *timeline = finding->verdict->timeline;
     const struct series_table *table = moment_table(verdict_last(finding->verdict));
     double rate = finding->suspect->rate, room = (double)table->run->heap_max - (double)table->bytes;
-    finding->pace = isnan(finding->suspect->bytes_per_gc)
-                        ? ""
-                        : analysis_text(analysis, "+%s per %s", size_of(finding->suspect->bytes_per_gc).text, table_word(timeline));
+    finding->pace =
+        isnan(finding->suspect->bytes_per_gc)
+            ? ""
+            : analysis_text(analysis, "+%s per %s", size_of(finding->suspect->bytes_per_gc).text, table_word(timeline));
     if (timeline->timed) {
         bool slow = rate < 1024;
         finding->pace = analysis_text(analysis, "+%s/%s%s%s", size_of(slow ? rate * 3600 : rate).text, slow ? "h" : "s",
@@ -140,8 +147,9 @@ static const char *describe_next(struct analysis *analysis, const struct finding
 
 void wording_finding(struct analysis *analysis, struct finding *finding) {
     const struct suspect *suspect = finding->suspect;
-    finding->evidence = analysis_text(analysis, "%s%s", describe_rise(analysis, finding->verdict->timeline, suspect_leader(suspect)),
-                                      describe_cause(analysis, suspect));
+    finding->evidence =
+        analysis_text(analysis, "%s%s", describe_rise(analysis, finding->verdict->timeline, suspect_leader(suspect)),
+                      describe_cause(analysis, suspect));
     finding->companions = describe_companions(analysis, suspect);
     finding->next = describe_next(analysis, finding);
     describe_pace(analysis, finding);
@@ -152,7 +160,8 @@ static const char *describe_basis(struct analysis *analysis, const struct verdic
     const struct moment *first = timeline->moments.items, *last = timeline_last(timeline);
     const char *main_class = moment_table(last)->run->main_class;
     size_t count = timeline->moments.count;
-    const char *text = analysis_text(analysis, "%zu %s%s", count, timeline_has_gens(timeline) ? "table" : table_word(timeline), plural(count));
+    const char *text = analysis_text(analysis, "%zu %s%s", count,
+                                     timeline_has_gens(timeline) ? "table" : table_word(timeline), plural(count));
     if (timeline->timed && count > 1) {
         text = analysis_text(analysis, "%s in %s", text, format_duration(last->x - first->x).text);
     }
@@ -167,15 +176,20 @@ static void note_only_kept(struct analysis *analysis, struct summary *summary) {
     const struct series_table *early = moment_table(&timeline->moments.items[timeline->moments.count / 4]);
     const struct series_table *last = moment_table(timeline_last(timeline));
     if (last->live_is == QUALITY_KEPT) {
-        summary->notes[summary->note_count++] = analysis_text(
-            analysis, "The kept figures went from %s to %s, but they include old objects that may be dead, so they are no evidence.",
-            format_size(early->bytes).text, format_size(last->bytes).text);
+        summary->notes[summary->note_count++] =
+            analysis_text(analysis,
+                          "The kept figures went from %s to %s, but they include old objects that may be dead, so they "
+                          "are no evidence.",
+                          format_size(early->bytes).text, format_size(last->bytes).text);
     }
-    double seconds = timeline->timed ? fmax(1, floor((timeline_last(timeline)->x - timeline->moments.items[0].x) / 10)) : 10;
+    double seconds =
+        timeline->timed ? fmax(1, floor((timeline_last(timeline)->x - timeline->moments.items[0].x) / 10)) : 10;
     summary->notes[summary->note_count++] =
-        timeline_has_gens(timeline)
-            ? analysis_text(analysis, "To settle it, record with the agent option reach=%.0fs, which finds what is reachable at that interval.", fmin(seconds, 60))
-            : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
+        timeline_has_gens(timeline) ? analysis_text(analysis,
+                                                    "To settle it, record with the agent option reach=%.0fs, which "
+                                                    "finds what is reachable at that interval.",
+                                                    fmin(seconds, 60))
+                                    : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
 }
 
 static void note_too_few(struct analysis *analysis, struct summary *summary) {
@@ -185,26 +199,29 @@ static void note_too_few(struct analysis *analysis, struct summary *summary) {
             analysis_text(analysis, "%s grew, but too few tables show it to tell a leak from chance or a warm-up.",
                           suspect_leader(&verdict->suspects.items[0])->track->name);
     } else {
-        summary->notes[summary->note_count++] = analysis_text(
-            analysis, "A verdict needs at least %d tables of reachable objects, spread over the run.", VERDICT_MIN_TABLES);
+        summary->notes[summary->note_count++] =
+            analysis_text(analysis, "A verdict needs at least %d tables of reachable objects, spread over the run.",
+                          VERDICT_MIN_TABLES);
     }
     enum series_source source = timeline_last(verdict->timeline)->series->source;
     summary->notes[summary->note_count++] =
-        source == SOURCE_DUMP        ? "To see what holds the memory in one dump, use gcprof retained."
-        : source == SOURCE_HISTOGRAM ? "Take more histograms, at even intervals. Ten are plenty."
-                                     : "Run for longer, or get more tables with the agent option reach=1s or a smaller -Xmn.";
+        source == SOURCE_DUMP ? "To see what holds the memory in one dump, use gcprof retained."
+        : source == SOURCE_HISTOGRAM
+            ? "Take more histograms, at even intervals. Ten are plenty."
+            : "Run for longer, or get more tables with the agent option reach=1s or a smaller -Xmn.";
 }
 
 static void note_healthy(struct analysis *analysis, struct summary *summary) {
     const struct verdict *verdict = summary->verdict;
     if (verdict->levelled.track) {
-        summary->notes[summary->note_count++] = analysis_text(analysis, "%s grew by %s after warm-up, but levels off.",
-                                                              verdict->levelled.track->name, size_of(verdict->levelled.bytes).text);
+        summary->notes[summary->note_count++] =
+            analysis_text(analysis, "%s grew by %s after warm-up, but levels off.", verdict->levelled.track->name,
+                          size_of(verdict->levelled.bytes).text);
     }
     if (verdict->minor.track) {
-        summary->notes[summary->note_count++] =
-            analysis_text(analysis, "%s keeps growing, but its %s more instances (%s) are too few to matter yet.",
-                          verdict->minor.track->name, count_of(verdict->minor.live).text, size_of(verdict->minor.bytes).text);
+        summary->notes[summary->note_count++] = analysis_text(
+            analysis, "%s keeps growing, but its %s more instances (%s) are too few to matter yet.",
+            verdict->minor.track->name, count_of(verdict->minor.live).text, size_of(verdict->minor.bytes).text);
     }
     if (moment_table(verdict_last(verdict))->partial) {
         summary->notes[summary->note_count++] = "These tables show only their top rows. A recording has every class.";
@@ -212,7 +229,8 @@ static void note_healthy(struct analysis *analysis, struct summary *summary) {
 }
 
 struct summary wording_summary(struct analysis *analysis, const struct verdict *verdict) {
-    const struct series *first = verdict->timeline->moments.items[0].series, *last = timeline_last(verdict->timeline)->series;
+    const struct series *first = verdict->timeline->moments.items[0].series,
+                        *last = timeline_last(verdict->timeline)->series;
     struct summary summary = {
         .verdict = verdict,
         .name = strcmp(first->input.name, last->input.name) == 0
@@ -223,7 +241,8 @@ struct summary wording_summary(struct analysis *analysis, const struct verdict *
     };
     switch (verdict->outcome) {
     case OUTCOME_LEAK:
-        summary.headline = analysis_text(analysis, "%zu leak suspect%s", verdict->suspects.count, plural(verdict->suspects.count));
+        summary.headline =
+            analysis_text(analysis, "%zu leak suspect%s", verdict->suspects.count, plural(verdict->suspects.count));
         break;
     case OUTCOME_ONLY_KEPT:
         note_only_kept(analysis, &summary);

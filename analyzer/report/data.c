@@ -39,8 +39,8 @@ static json_t *describe_paths(const struct dump_answer *held) {
         json_t *steps = json_array();
         for (size_t depth = 0; depth < held->paths[i].step_count; depth++) {
             const struct dump_step *step = &held->paths[i].steps[depth];
-            report_append(&steps, json_pack("{so so sb}", "field", report_text(step->field), "value", report_text(step->value),
-                                            "accumulates", step->accumulates));
+            report_append(&steps, json_pack("{so so sb}", "field", report_text(step->field), "value",
+                                            report_text(step->value), "accumulates", step->accumulates));
         }
         report_append(&paths, json_pack("{sf so}", "share", held->paths[i].share, "steps", steps));
     }
@@ -51,19 +51,15 @@ static json_t *describe_finding(const struct finding *finding) {
     const struct growth *leader = suspect_leader(finding->suspect);
     json_t *sites = json_array();
     for (size_t i = 0; i < finding->site_count; i++) {
-        report_append(&sites, json_pack("{so sf}", "place", report_text(finding->sites[i].place), "share", finding->sites[i].share));
+        report_append(&sites, json_pack("{so sf}", "place", report_text(finding->sites[i].place), "share",
+                                        finding->sites[i].share));
     }
-    return json_pack("{so so so so so so so so so so}",
-                     "name", report_text(leader->track->name),
-                     "bytes", report_whole(finding->suspect->bytes),
-                     "evidence", report_text(finding->evidence),
-                     "pace", report_text(finding->pace),
-                     "companions", report_text(finding->companions),
-                     "full", report_text(finding->full),
-                     "next", report_text(finding->next),
-                     "sites", sites,
-                     "retained", report_whole(finding->held.count ? (double)finding->held.retained : NAN),
-                     "paths", describe_paths(&finding->held));
+    return json_pack("{so so so so so so so so so so}", "name", report_text(leader->track->name), "bytes",
+                     report_whole(finding->suspect->bytes), "evidence", report_text(finding->evidence), "pace",
+                     report_text(finding->pace), "companions", report_text(finding->companions), "full",
+                     report_text(finding->full), "next", report_text(finding->next), "sites", sites, "retained",
+                     report_whole(finding->held.count ? (double)finding->held.retained : NAN), "paths",
+                     describe_paths(&finding->held));
 }
 
 static json_t *describe_verdict(const struct analysis *analysis, const struct summary *summary, size_t budget) {
@@ -79,22 +75,18 @@ static json_t *describe_verdict(const struct analysis *analysis, const struct su
             report_append(&findings, finding);
         }
     }
-    return json_pack("{ss so so so so}",
-                     "outcome", outcome == OUTCOME_LEAK ? "leak" : outcome == OUTCOME_HEALTHY ? "healthy" : "unsure",
-                     "headline", report_text(summary->headline),
-                     "basis", report_text(summary->basis),
-                     "notes", notes,
+    return json_pack("{ss so so so so}", "outcome",
+                     outcome == OUTCOME_LEAK      ? "leak"
+                     : outcome == OUTCOME_HEALTHY ? "healthy"
+                                                  : "unsure",
+                     "headline", report_text(summary->headline), "basis", report_text(summary->basis), "notes", notes,
                      "findings", findings);
 }
 
 static json_t *describe_jvm(const struct census_run *run) {
-    return json_pack("{so so so sI sI sI}",
-                     "java", report_text(run->java_version),
-                     "collector", report_text(run->collector),
-                     "host", report_text(run->host),
-                     "pid", (json_int_t)run->pid,
-                     "started", (json_int_t)run->start_ms,
-                     "heapMax", (json_int_t)run->heap_max);
+    return json_pack("{so so so sI sI sI}", "java", report_text(run->java_version), "collector",
+                     report_text(run->collector), "host", report_text(run->host), "pid", (json_int_t)run->pid,
+                     "started", (json_int_t)run->start_ms, "heapMax", (json_int_t)run->heap_max);
 }
 
 static size_t size_of_tables(const struct timeline *timeline) {
@@ -106,8 +98,8 @@ static size_t size_of_tables(const struct timeline *timeline) {
 }
 
 /* Returns the verdict's own history where another would take too long, and NULL on failure. */
-static const struct history *choose_history(const struct verdict *verdict, size_t classes, size_t budget, struct history *own,
-                                            struct error *err) {
+static const struct history *choose_history(const struct verdict *verdict, size_t classes, size_t budget,
+                                            struct history *own, struct error *err) {
     const struct timeline *timeline = verdict->timeline;
     if (verdict->history.points.count && size_of_tables(timeline) > SMALL_INPUT) {
         return &verdict->history;
@@ -130,18 +122,13 @@ json_t *report_run(struct analysis *analysis, const struct summary *summary, siz
     struct history own = {0};
     const struct history *history = choose_history(verdict, census->row_count, budget, &own, err);
     if (history) {
-        run = json_pack("{so so so sb sb so so so so sI sO}",
-                        "name", report_text(summary->name),
-                        "verdict", describe_verdict(analysis, summary, budget / 20),
-                        "jvm", describe_jvm(moment_table(last)->run),
-                        "timed", timeline->timed,
-                        "hasGens", timeline_has_gens(timeline),
-                        "collections", report_collections(timeline, budget / 20),
-                        "tables", report_tables(history),
-                        "births", report_births(history, verdict, budget / 10),
-                        "classes", report_classes(history, verdict, budget * 6 / 10),
-                        "classCount", (json_int_t)history->tracks.count,
-                        "sites", sites);
+        run = json_pack("{so so so sb sb so so so so sI sO}", "name", report_text(summary->name), "verdict",
+                        describe_verdict(analysis, summary, budget / 20), "jvm", describe_jvm(moment_table(last)->run),
+                        "timed", timeline->timed, "hasGens", timeline_has_gens(timeline), "collections",
+                        report_collections(timeline, budget / 20), "tables", report_tables(history), "births",
+                        report_births(history, verdict, budget / 10), "classes",
+                        report_classes(history, verdict, budget * 6 / 10), "classCount",
+                        (json_int_t)history->tracks.count, "sites", sites);
     }
     if (history && !run) {
         error_no_memory(err);

@@ -28,15 +28,10 @@ static json_t *describe_stretch(const struct moment *first, const struct moment 
         }
     }
     const struct census_event *event = &moment_table(longest)->event;
-    return json_pack("{so sI ss so so so so so}",
-                     "x", describe_time(longest->x),
-                     "gen", (json_int_t)longest->gen,
-                     "kind", kind_names[event->kind],
-                     "before", report_whole(before),
-                     "kept", report_whole(kept),
-                     "reachable", report_whole(reachable),
-                     "pause", describe_time(event->pause_ms),
-                     "own", describe_time(own));
+    return json_pack("{so sI ss so so so so so}", "x", describe_time(longest->x), "gen", (json_int_t)longest->gen,
+                     "kind", kind_names[event->kind], "before", report_whole(before), "kept", report_whole(kept),
+                     "reachable", report_whole(reachable), "pause", describe_time(event->pause_ms), "own",
+                     describe_time(own));
 }
 
 json_t *report_collections(const struct timeline *timeline, size_t budget) {
@@ -55,12 +50,9 @@ json_t *report_tables(const struct history *history) {
     for (size_t i = 0; i < history->points.count; i++) {
         const struct moment *moment = history->points.items[i];
         const struct series_table *table = moment_table(moment);
-        report_append(&list, json_pack("{so sI ss ss so}",
-                                       "x", describe_time(moment->x),
-                                       "gen", (json_int_t)moment->gen,
-                                       "kind", kind_names[table->event.kind],
-                                       "is", quality_names[table->live_is],
-                                       "bytes", report_whole((double)table->bytes)));
+        report_append(&list, json_pack("{so sI ss ss so}", "x", describe_time(moment->x), "gen",
+                                       (json_int_t)moment->gen, "kind", kind_names[table->event.kind], "is",
+                                       quality_names[table->live_is], "bytes", report_whole((double)table->bytes)));
     }
     return list;
 }
@@ -116,11 +108,9 @@ static json_t *describe_changes(const struct track *track, size_t points, bool e
 
 static json_t *describe_class(const struct track *track, size_t points, bool ends_only) {
     bool present = track->seen == points;
-    return json_pack("[o o o o o i i i]",
-                     report_text(track->name), describe_changes(track, points, ends_only),
+    return json_pack("[o o o o o i i i]", report_text(track->name), describe_changes(track, points, ends_only),
                      report_whole((double)track->total), describe_time(track->age), report_whole(track->gens),
-                     present ? track->live_is : QUALITY_EXACT,
-                     present ? track->total_is : QUALITY_UNKNOWN,
+                     present ? track->live_is : QUALITY_EXACT, present ? track->total_is : QUALITY_UNKNOWN,
                      present ? track->age_is : QUALITY_UNKNOWN);
 }
 
@@ -140,12 +130,14 @@ static void add_survivors(const struct history *history, const struct track *tra
                           const double edges[BIRTH_COLUMNS + 1], double bytes[BIRTH_COLUMNS]) {
     const struct cohorts *cohorts = track_cohorts(track, point);
     for (size_t column = 0; cohorts && column < BIRTH_COLUMNS; column++) {
-        bytes[column] += history_born(history, cohorts, edges[column], edges[column + 1]) * track->bytes[point] / track->live[point];
+        bytes[column] +=
+            history_born(history, cohorts, edges[column], edges[column + 1]) * track->bytes[point] / track->live[point];
     }
 }
 
 /* For some tables, the surviving bytes by time of birth. Kept tables count the dead, so they serve only if all are. */
-static json_t *describe_map(const struct history *history, const struct track *tracks, size_t track_count, bool any_table) {
+static json_t *describe_map(const struct history *history, const struct track *tracks, size_t track_count,
+                            bool any_table) {
     double edges[BIRTH_COLUMNS + 1], start = history->timeline->moments.items[0].x;
     double length = history_x(history, history->marks[MARK_END]) - start, below = INFINITY;
     for (size_t i = 0; i <= BIRTH_COLUMNS; i++) {
@@ -181,12 +173,15 @@ json_t *report_births(const struct history *history, const struct verdict *verdi
     bool any_table = verdict->history.points.count == 0;
     struct ranked *ranks = rank_tracks(history, verdict);
     json_t *maps = ranks ? json_array() : NULL;
-    report_append(&maps, json_pack("[n o]", describe_map(history, history->tracks.items, history->tracks.count, any_table)));
+    report_append(&maps,
+                  json_pack("[n o]", describe_map(history, history->tracks.items, history->tracks.count, any_table)));
     for (size_t i = 0, size = 0; maps && i < history->tracks.count && i < 60 && size < budget; i++) {
-        json_t *map = json_pack("[o o]", report_text(ranks[i].track->name), describe_map(history, ranks[i].track, 1, any_table));
+        json_t *map =
+            json_pack("[o o]", report_text(ranks[i].track->name), describe_map(history, ranks[i].track, 1, any_table));
         size += report_size(map);
         report_append(&maps, map);
     }
     free(ranks);
-    return json_pack("{si sf so}", "columns", BIRTH_COLUMNS, "start", history->timeline->moments.items[0].x, "maps", maps);
+    return json_pack("{si sf so}", "columns", BIRTH_COLUMNS, "start", history->timeline->moments.items[0].x, "maps",
+                     maps);
 }

@@ -74,11 +74,8 @@ json_t *report_sites(const struct census *census, size_t budget) {
 }
 
 static json_t *describe_branch(const struct dump_branch *branch) {
-    return json_pack("{so so so so sI}",
-                     "field", report_text(branch->field),
-                     "type", report_text(branch->type),
-                     "count", report_whole((double)branch->count),
-                     "retained", report_whole((double)branch->retained),
+    return json_pack("{so so so so sI}", "field", report_text(branch->field), "type", report_text(branch->type),
+                     "count", report_whole((double)branch->count), "retained", report_whole((double)branch->retained),
                      "depth", (json_int_t)branch->depth);
 }
 
@@ -125,14 +122,9 @@ static json_t *describe_classes(const struct dump *dump) {
 }
 
 json_t *report_dump(const struct dump *dump) {
-    return json_pack("{so so sb so so so so so so}",
-                     "name", report_text(dump->name),
-                     "layout", report_text(dump->layout),
-                     "partial", dump->partial,
-                     "objects", report_whole((double)dump->reachable_objects),
-                     "bytes", report_whole((double)dump->reachable_bytes),
-                     "classCount", report_whole((double)dump->classes.count),
-                     "classes", describe_classes(dump),
-                     "retainers", describe_retainers(dump),
-                     "tree", describe_tree(dump));
+    return json_pack(
+        "{so so sb so so so so so so}", "name", report_text(dump->name), "layout", report_text(dump->layout), "partial",
+        dump->partial, "objects", report_whole((double)dump->reachable_objects), "bytes",
+        report_whole((double)dump->reachable_bytes), "classCount", report_whole((double)dump->classes.count), "classes",
+        describe_classes(dump), "retainers", describe_retainers(dump), "tree", describe_tree(dump));
 }

@@ -60,12 +60,12 @@ function changeColumn(title, value, format, quality) {
 
 function sparkline(run, entry) {
   const points = classPoints(run, entry), top = Math.max(1, ...points.map(point => point.y));
-  const [svg, path] = ["svg", "polyline"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  const place = point => `${100 * (point.x - run.start) / (run.end - run.start || 1)},${18 - 18 * point.y / top}`;
-  path.setAttribute("points", points.length > 2 || run.drawn.length === 2 ? points.map(place).join(" ") : "");
-  svg.setAttribute("width", 100);
-  svg.setAttribute("height", 18);
-  svg.append(path);
+  if (points.length < Math.min(3, run.drawn.length) || points.length < 2) return "";
+  const [svg, area, curve] = ["svg", "polygon", "polyline"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  const place = ({x, y}) => `${100 * (x - run.start) / (run.end - run.start || 1)},${16 - 16 * y / top}`;
+  curve.setAttribute("points", points.map(place).join(" "));
+  area.setAttribute("points", [{...points[0], y: 0}, ...points, {...points.at(-1), y: 0}].map(place).join(" "));
+  svg.append(area, curve);
   return svg;
 }
 

@@ -11,7 +11,7 @@ public class H2Statements {
         Load load = new Load(args);
         Connection connection = Database.create();
         load.run(2_000, number -> {
-            PreparedStatement statement = connection.prepareStatement(Database.FIND + " and balance > -" + number % 50);
+            PreparedStatement statement = connection.prepareStatement(Database.FIND + " and balance >= -" + number % 50);
             open.add(statement);
             Database.find(statement, number);
             if (!load.leaking || number % 7 != 0) {

@@ -17,9 +17,12 @@ class Case:
     classpath: Sequence[Path] = ()
     heap: str = "-Xmx128m"
 
+    def recording(self, jvm: harness.Jvm, form: str) -> Path:
+        return jvm.directory / f"{self.name}-{form}.jsonl"
+
     def record(self, jvm: harness.Jvm, form: str, seconds: float, agent: str = "summary",
                flags: Sequence[str] = ()) -> Path:
-        recording = jvm.directory / f"{self.name}-{form}.jsonl"
+        recording = self.recording(jvm, form)
         jvm.run(harness.ROOT / f"tests/corpus/{self.name}.java", form, str(seconds), classpath=self.classpath,
                 agent=f"{agent},file={recording}", flags=[self.heap, *flags], timeout=seconds + harness.TIMEOUT_S)
         return recording

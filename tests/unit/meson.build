@@ -8,6 +8,8 @@ unit_tests = {
   'outlet': [],
   'root_table': files('../../agent/root_table.c'),
   'text_dump': [],
+  'trend': [],
+  'verdict': [],
   'options': files('../../agent/options.c', '../../agent/files.c'),
 }
 

@@ -1,4 +1,5 @@
-/* Verdicts on simulated heaps. A model says how many of a class's instances from one collection are alive at another. */
+/* Verdicts on simulated heaps. A model says how many of a class's instances from one collection are alive at another.
+ */
 #include "analyzer/leaks/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -18,6 +19,7 @@ struct model {
 struct simulation {
     struct model classes[CLASSES_MAX];
     uint32_t reach_every; /* After the first few tables, only these are reachable. 0 is all. */
+    uint32_t reach_until; /* 0 is to the end. */
     bool only_kept, no_births;
 
     struct census census;
@@ -100,8 +102,13 @@ static void expect(struct simulation *simulation, enum outcome outcome, const ch
     struct error err;
     for (size_t i = 0; i < GENS; i++) {
         const struct census *census = read_simulated(&series, i, &err);
-        bool exact = !simulation->only_kept && (i < 4 || !simulation->reach_every || (i + 1) % simulation->reach_every == 0);
-        struct series_table table = {.event = census->event, .bytes = census->bytes, .run = &unknown_run, .keyframe = true,
+        bool exact =
+            !simulation->only_kept && (i < 4 || !simulation->reach_every || (i + 1) % simulation->reach_every == 0);
+        exact &= !simulation->reach_until || i < simulation->reach_until;
+        struct series_table table = {.event = census->event,
+                                     .bytes = census->bytes,
+                                     .run = &unknown_run,
+                                     .keyframe = true,
                                      .live_is = exact ? QUALITY_EXACT : QUALITY_KEPT};
         assert_true(vec_push(&series.tables, table));
         assert_true(vec_push(&timeline.moments, (struct moment){&series, i, table.event.time_s, table.event.gen}));
@@ -126,7 +133,8 @@ static void healthy_kinds_are_no_suspects(void **state) {
     (void)state;
     survivors *const kinds[] = {queue, rising_load, random_cache, filled_cache, sawtooth};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        expect(&(struct simulation){.classes = {{"a.Item", kinds[i], 1}, {"byte[]", kinds[i], 2}}}, OUTCOME_HEALTHY, NOBODY);
+        expect(&(struct simulation){.classes = {{"a.Item", kinds[i], 1}, {"byte[]", kinds[i], 2}}}, OUTCOME_HEALTHY,
+               NOBODY);
     }
 }
 
@@ -134,14 +142,16 @@ static void each_kind_of_leak_is_found_beside_healthy_classes(void **state) {
     (void)state;
     survivors *const kinds[] = {leak, late_leak, backlog, leak_under_sawtooth, leak_in_cache};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        struct simulation simulation = {.classes = {{"a.Page", filled_cache, 5}, {"a.Item", kinds[i], 1}, {"a.Job", queue, 1}}};
+        struct simulation simulation = {
+            .classes = {{"a.Page", filled_cache, 5}, {"a.Item", kinds[i], 1}, {"a.Job", queue, 1}}};
         expect(&simulation, OUTCOME_LEAK, NAMES("a.Item"));
     }
 }
 
 static void only_ages_clear_a_program_that_gets_busier(void **state) {
     (void)state;
-    expect(&(struct simulation){.classes = {{"a.Item", rising_load, 1}}, .no_births = true}, OUTCOME_LEAK, NAMES("a.Item"));
+    expect(&(struct simulation){.classes = {{"a.Item", rising_load, 1}}, .no_births = true}, OUTCOME_LEAK,
+           NAMES("a.Item"));
 }
 
 static void two_late_tables_suffice_with_births(void **state) {
@@ -150,7 +160,20 @@ static void two_late_tables_suffice_with_births(void **state) {
     expect(&simulation, OUTCOME_LEAK, NAMES("a.Item"));
     simulation.no_births = true;
     expect(&simulation, OUTCOME_TOO_FEW, NAMES("a.Item"));
-    expect(&(struct simulation){.classes = {{"a.Entry", random_cache, 1}}, .reach_every = 100}, OUTCOME_HEALTHY, NOBODY);
+    expect(&(struct simulation){.classes = {{"a.Entry", random_cache, 1}}, .reach_every = 100}, OUTCOME_HEALTHY,
+           NOBODY);
+}
+
+static double stops_filling(uint32_t birth, uint32_t gen) {
+    return birth < 150 ? leak(birth, gen) : 0;
+}
+
+static void kept_figures_can_show_that_growth_has_stopped(void **state) {
+    (void)state;
+    struct simulation simulation = {.classes = {{"a.Page", stops_filling, 1}}, .reach_every = 10, .reach_until = 150};
+    expect(&simulation, OUTCOME_HEALTHY, NOBODY);
+    simulation.classes[0].alive = leak;
+    expect(&simulation, OUTCOME_LEAK, NAMES("a.Page"));
 }
 
 static void kept_figures_are_no_evidence(void **state) {
@@ -172,8 +195,11 @@ static void the_owner_leads_its_parts_and_another_leak_stands_apart(void **state
 
 static void a_trickle_matters_only_in_class_loaders(void **state) {
     (void)state;
-    expect(&(struct simulation){.classes = {{"a.Note", leak, 0.0025}, {"java.lang.Class", leak, 0.0025}}}, OUTCOME_HEALTHY, NOBODY);
-    expect(&(struct simulation){.classes = {{"a.Note", leak, 0.0025}, {"java.lang.Class", leak, 0.0025}, {"java.net.URLClassLoader", leak, 0.0025}}},
+    expect(&(struct simulation){.classes = {{"a.Note", leak, 0.0025}, {"java.lang.Class", leak, 0.0025}}},
+           OUTCOME_HEALTHY, NOBODY);
+    expect(&(struct simulation){.classes = {{"a.Note", leak, 0.0025},
+                                            {"java.lang.Class", leak, 0.0025},
+                                            {"java.net.URLClassLoader", leak, 0.0025}}},
            OUTCOME_LEAK, NAMES("java.net.URLClassLoader"));
 }
 
@@ -183,6 +209,7 @@ int main(void) {
         cmocka_unit_test(each_kind_of_leak_is_found_beside_healthy_classes),
         cmocka_unit_test(only_ages_clear_a_program_that_gets_busier),
         cmocka_unit_test(two_late_tables_suffice_with_births),
+        cmocka_unit_test(kept_figures_can_show_that_growth_has_stopped),
         cmocka_unit_test(kept_figures_are_no_evidence),
         cmocka_unit_test(the_owner_leads_its_parts_and_another_leak_stands_apart),
         cmocka_unit_test(a_trickle_matters_only_in_class_loaders),
