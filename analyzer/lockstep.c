@@ -54,15 +54,11 @@ static bool matches_any(const char *const *patterns, const char *name) {
     return false;
 }
 
-bool lockstep_is_jdk(const char *name) {
-    return matches_any(jdk_packages, name);
-}
-
 static enum telling telling_of(const char *name) {
     if (strchr(name, '[')) {
         return TELLS_ARRAY;
     }
-    if (!lockstep_is_jdk(name)) {
+    if (!matches_any(jdk_packages, name)) {
         return strstr(name, "$$Lambda") ? TELLS_LAMBDA : TELLS_APPLICATION;
     }
     if (matches_any(values, name)) {

@@ -27,5 +27,3 @@ bool lockstep_fold(struct lockstep_member *members, size_t count, size_t points,
 
 /* Whether the name is that of an array or a JDK building block, which says nothing about who uses it. */
 bool lockstep_is_generic(const char *name);
-/* Whether a class or method belongs to the JDK, going by its package. */
-bool lockstep_is_jdk(const char *name);

@@ -9,7 +9,7 @@
 
 struct finding_site {
     const char *method; /* The innermost method outside the JDK. */
-    const char *place;  /* "com.shop.Cart.add (Cart.java:12)" */
+    const char *place;  /* "com.shop.Cart.add(Cart.java:12)" */
     double share;       /* Of the leader's instances that the sampled sites have kept. */
 };
 

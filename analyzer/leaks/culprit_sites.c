@@ -2,8 +2,8 @@
  * and have stayed for a while, so only those count. */
 #include "analyzer/leaks/culprit_sites.h"
 
-#include "analyzer/lockstep.h"
 #include "common/class_name.h"
+#include "common/stack_text.h"
 
 #include <string.h>
 
@@ -12,15 +12,6 @@ static bool allocates(const struct census_site *site, const char *key) {
     bool same = own_key && strcmp(own_key, key) == 0;
     free(own_key);
     return same && site->stack.depth > 0;
-}
-
-static const struct census_frame *telling_frame(const struct census_stack *stack) {
-    for (size_t i = 0; i < stack->depth; i++) {
-        if (!lockstep_is_jdk(stack->frames[i].method)) {
-            return &stack->frames[i];
-        }
-    }
-    return &stack->frames[0];
 }
 
 static int compare_shares(const void *left, const void *right) {
@@ -42,8 +33,9 @@ void culprit_sites_find(struct analysis *analysis, const struct census *census, 
         if (stayed <= 0 || !allocates(site, leader->track->name)) {
             continue;
         }
-        const struct census_frame *frame = telling_frame(&site->stack);
-        const char *place = frame->line ? analysis_text(analysis, "%s (%s:%u)", frame->method, frame->file, frame->line)
+        const struct census_frame *frame = stack_application_frame(site->stack);
+        frame = frame ? frame : &site->stack.frames[0];
+        const char *place = frame->line ? analysis_text(analysis, "%s(%s:%u)", frame->method, frame->file, frame->line)
                                         : analysis_text(analysis, "%s", frame->method);
         size_t found = 0;
         while (found < places.count && places.items[found].place != place) {

@@ -211,8 +211,8 @@ struct growth growth_judge(const struct history *history, const struct track *tr
         growth.trend.shape = TREND_LEVELS_OFF;
     }
     /* An estimate has to rise by more than its own error. */
-    if (track->live_is != QUALITY_EXACT && track->live_is != QUALITY_KEPT && track->live_samples &&
-        growth.bytes < STANDARD_ERRORS * track->bytes[last] / sqrt(track->live_samples)) {
+    if (track->latest.live_is != QUALITY_EXACT && track->latest.live_is != QUALITY_KEPT && track->latest.live_samples &&
+        growth.bytes < STANDARD_ERRORS * track->bytes[last] / sqrt(track->latest.live_samples)) {
         growth.proof = PROOF_NONE;
     }
     return growth;

@@ -3,6 +3,7 @@
 #include "analyzer/leaks/trend.h"
 #include "analyzer/terminal.h"
 #include "common/class_name.h"
+#include "common/class_sums.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,28 +55,17 @@ static bool find_track(struct reader *reader, const struct census_row *row, size
     return found;
 }
 
-static enum quality worse(enum quality a, enum quality b) {
-    return a > b ? a : b;
-}
-
-static void add_figures(struct track *track, size_t point, const struct census *census, const struct census_row *row) {
+static void add_figures(struct track *track, size_t point, const struct census_row *row) {
     if (track->seen != point + 1) {
         track->seen = point + 1;
-        track->live[point] = track->bytes[point] = track->age = 0;
-        track->total = track->gens = track->live_samples = track->copies = 0;
-        track->total_is = track->live_is = track->age_is = QUALITY_EXACT;
+        track->latest = (struct census_row){0};
+        track->copies = 0;
     }
-    track->live[point] += (double)row->live;
-    track->bytes[point] += (double)row->bytes;
-    track->age += (census_age(census, row->birth) - track->age) * (double)row->live / track->live[point];
-    track->total += row->total;
-    track->gens = row->gens > track->gens ? row->gens : track->gens;
-    track->live_samples += row->live_samples;
+    census_row_add(&track->latest, row);
+    track->live[point] = (double)track->latest.live;
+    track->bytes[point] = (double)track->latest.bytes;
     /* Lambdas of one class share a key, but they are not copies of each other. */
     track->copies += strcmp(row->name, track->name) == 0;
-    track->total_is = worse(track->total_is, row->total_is);
-    track->live_is = worse(track->live_is, row->live_is);
-    track->age_is = worse(track->age_is, row->age_is);
 }
 
 static bool add_births(struct history *history, struct track *track, size_t point, const struct census_row *row) {
@@ -114,7 +104,7 @@ static bool add_table(struct reader *reader, size_t point, const struct census *
             return false;
         }
         struct track *track = &history->tracks.items[number];
-        add_figures(track, point, census, row);
+        add_figures(track, point, row);
         track->copies_at_start = point <= history->marks[MARK_START] ? track->copies : track->copies_at_start;
     }
     /* In this order the births of one track end up side by side. */

@@ -19,10 +19,7 @@ struct track {
 
     /* As of the latest table that has the class. */
     size_t seen; /* That table's point, plus one. */
-    uint64_t total;
-    double age;
-    uint32_t gens, live_samples;
-    enum quality total_is, live_is, age_is;
+    struct census_row latest; /* Only its figures are set. */
     uint32_t copies, copies_at_start; /* Classes of this name with instances, and the same at the first mark. */
 };
 

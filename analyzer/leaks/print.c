@@ -1,5 +1,6 @@
 #include "analyzer/leaks/print.h"
 
+#include "analyzer/graph/path_text.h"
 #include "analyzer/rows.h"
 #include "analyzer/terminal.h"
 #include "common/format.h"
@@ -52,7 +53,7 @@ static bool add_row(struct analysis *analysis, const struct finding *finding, st
         {.text = track->name},
         whole_cell(suspect->bytes),
         whole_cell(suspect->bytes_per_gc),
-        whole_cell(track->age_is == QUALITY_UNKNOWN ? NAN : (double)track->gens),
+        whole_cell(track->latest.age_is == QUALITY_UNKNOWN ? NAN : (double)track->latest.gens),
         whole_cell(track->live[last]),
         whole_cell(track->bytes[last]),
         real_cell(finding->verdict->timeline->timed ? suspect->rate : NAN),
@@ -114,18 +115,10 @@ static void print_held(struct analysis *analysis, const struct dump_answer *held
         print_labelled("Retains", "nothing: the dump has no reachable instance. Is it from the same run?");
         return;
     }
-    print_labelled("Retains", analysis_text(analysis, "%s in the dump, with %s instances",
+    print_labelled("Retains", analysis_text(analysis, "%s in the dump, with %s instances, held by",
                                             format_size(held->retained).text, format_count(held->count).text));
     for (size_t i = 0; i < held->path_count && i < PATHS_SHOWN && (i == 0 || held->paths[i].share >= 0.1); i++) {
-        const struct dump_path *path = &held->paths[i];
-        for (size_t depth = 0; depth < path->step_count; depth++) {
-            const struct dump_step *step = &path->steps[depth];
-            const char *lead = depth ? analysis_text(analysis, "%*s└", (int)(4 + 2 * depth), "")
-                                     : analysis_text(analysis, "%3.0f%% ", 100 * path->share);
-            print_labelled(i + depth ? "" : "Held by",
-                           analysis_text(analysis, "%s %s%s%s%s", lead, step->field, *step->value ? "  " : "",
-                                         step->value, step->accumulates ? "   <- accumulates here" : ""));
-        }
+        path_print(stdout, &held->paths[i], LABEL_WIDTH);
     }
 }
 
@@ -135,7 +128,7 @@ static void print_finding(struct analysis *analysis, const struct finding *findi
     putchar('\n');
     print_line(analysis_text(analysis, "%zu. %s", rank, track->name));
     print_wrapped(analysis, "Evidence", finding->evidence, width);
-    bool estimated = suspect->members.count > 1 || track->live_is == QUALITY_ESTIMATE;
+    bool estimated = suspect->members.count > 1 || track->latest.live_is == QUALITY_ESTIMATE;
     print_labelled("Size",
                    analysis_text(analysis, "%s%s, %s", estimated ? "~" : "",
                                  format_size((uint64_t)whole_cell(suspect->bytes).integer).text, finding->pace));
@@ -153,7 +146,7 @@ static void print_finding(struct analysis *analysis, const struct finding *findi
 
 static double sort_figure(const struct finding *finding, size_t column) {
     const struct track *track = suspect_leader(finding->suspect)->track;
-    const double figures[] = {0, finding->suspect->bytes, finding->suspect->rate, track->gens,
+    const double figures[] = {0, finding->suspect->bytes, finding->suspect->rate, track->latest.gens,
                               track->live[finding->verdict->history.marks[MARK_END]]};
     return figures[column];
 }

@@ -54,7 +54,7 @@ static const char *describe_rise(struct analysis *analysis, const struct timelin
     };
     struct figure (*figure_of)(double) = growth->proof >= PROOF_SIZE ? size_of : count_of;
     bool estimated = growth->trend.shape == TREND_NOISY || growth->proof == PROOF_SURVIVORS ||
-                     growth->track->live_is == QUALITY_ESTIMATE;
+                     growth->track->latest.live_is == QUALITY_ESTIMATE;
     const char *mark = estimated ? "~" : "";
     return analysis_text(analysis, "%s rose from %s%s at %s to %s%s at %s, with no sign of levelling off.",
                          subjects[growth->proof], mark, figure_of(growth->trend.from.y).text,
@@ -92,10 +92,10 @@ static const char *describe_cause(struct analysis *analysis, const struct suspec
         return " WeakHashMap entries keep pace; those stay while a value refers to its key, or until a dead key is "
                "collected.";
     }
-    if (leader->proof < PROOF_SIZE && leader->track->age_is != QUALITY_UNKNOWN && leader->track->gens > 2) {
+    if (leader->proof < PROOF_SIZE && leader->track->latest.age_is != QUALITY_UNKNOWN && leader->track->latest.gens > 2) {
         return analysis_text(analysis, " Survivors of %s%s different collections are alive.",
-                             leader->track->age_is == QUALITY_EXACT ? "" : "at least ",
-                             format_count(leader->track->gens).text);
+                             leader->track->latest.age_is == QUALITY_EXACT ? "" : "at least ",
+                             format_count(leader->track->latest.gens).text);
     }
     return "";
 }

@@ -106,19 +106,21 @@ static json_t *describe_changes(const struct track *track, size_t points, bool e
     return changes;
 }
 
-static json_t *describe_class(const struct track *track, size_t points, bool ends_only) {
+static json_t *describe_class(const struct history *history, const struct track *track, bool ends_only) {
+    size_t points = history->points.count;
+    double age = (double)history->points.items[points - 1]->gen - track->latest.birth;
     bool present = track->seen == points;
     return json_pack("[o o o o o i i i]", report_text(track->name), describe_changes(track, points, ends_only),
-                     report_whole((double)track->total), describe_time(track->age), report_whole(track->gens),
-                     present ? track->live_is : QUALITY_EXACT, present ? track->total_is : QUALITY_UNKNOWN,
-                     present ? track->age_is : QUALITY_UNKNOWN);
+                     report_whole((double)track->latest.total), describe_time(age), report_whole(track->latest.gens),
+                     present ? track->latest.live_is : QUALITY_EXACT, present ? track->latest.total_is : QUALITY_UNKNOWN,
+                     present ? track->latest.age_is : QUALITY_UNKNOWN);
 }
 
 json_t *report_classes(const struct history *history, const struct verdict *verdict, size_t budget) {
     struct ranked *ranks = rank_tracks(history, verdict);
     json_t *list = ranks ? json_array() : NULL;
     for (size_t i = 0, size = 0; list && i < history->tracks.count && size < budget; i++) {
-        json_t *entry = describe_class(ranks[i].track, history->points.count, size > budget / 2);
+        json_t *entry = describe_class(history, ranks[i].track, size > budget / 2);
         size += report_size(entry);
         report_append(&list, entry);
     }
