@@ -1,31 +1,31 @@
 #include "analyzer/leaks/growth_limits.h"
 #include "analyzer/leaks/print.h"
 
-static int judge(struct analysis *analysis, const struct growth_limits *limits, const struct arguments *arguments,
+static int judge(struct inquiry *inquiry, const struct growth_limits *limits, const struct arguments *arguments,
                  struct error *err) {
     if (limits->all.count == 0) {
-        return analysis->outcome == OUTCOME_LEAK      ? STATUS_CHECK_FAILED
-               : analysis->outcome == OUTCOME_HEALTHY ? STATUS_OK
-                                                      : STATUS_NO_EVIDENCE;
+        return inquiry->outcome == OUTCOME_LEAK      ? STATUS_CHECK_FAILED
+               : inquiry->outcome == OUTCOME_HEALTHY ? STATUS_OK
+                                                     : STATUS_NO_EVIDENCE;
     }
     /* Two tables are enough for a limit, so a limit that holds passes a run that is too short for a verdict. */
     FILE *out = arguments->format == FORMAT_TEXT ? stdout : stderr;
-    enum exit_status status = growth_limits_check(limits, analysis, &arguments->filter, out, err);
+    enum exit_status status = growth_limits_check(limits, inquiry, &arguments->filter, out, err);
     if (status == STATUS_ERROR) {
         return status;
     }
-    return analysis->outcome == OUTCOME_LEAK ? STATUS_CHECK_FAILED : (int)status;
+    return inquiry->outcome == OUTCOME_LEAK ? STATUS_CHECK_FAILED : (int)status;
 }
 
 static int check_run(const struct arguments *arguments, struct error *err) {
     struct growth_limits limits;
-    struct analysis analysis = {0};
+    struct inquiry inquiry = {0};
     int status = STATUS_ERROR;
-    if (growth_limits_parse(&limits, arguments, err) && analysis_run(&analysis, arguments, err) &&
-        analysis_print(&analysis, arguments, err)) {
-        status = judge(&analysis, &limits, arguments, err);
+    if (growth_limits_parse(&limits, arguments, err) && inquiry_run(&inquiry, arguments, err) &&
+        inquiry_print(&inquiry, arguments, err)) {
+        status = judge(&inquiry, &limits, arguments, err);
     }
-    analysis_finish(&analysis);
+    inquiry_finish(&inquiry);
     growth_limits_finish(&limits);
     return status;
 }

@@ -1,9 +1,9 @@
 #include "analyzer/leaks/print.h"
 
 static int leaks_run(const struct arguments *arguments, struct error *err) {
-    struct analysis analysis;
-    bool done = analysis_run(&analysis, arguments, err) && analysis_print(&analysis, arguments, err);
-    analysis_finish(&analysis);
+    struct inquiry inquiry;
+    bool done = inquiry_run(&inquiry, arguments, err) && inquiry_print(&inquiry, arguments, err);
+    inquiry_finish(&inquiry);
     return status_of(done);
 }
 

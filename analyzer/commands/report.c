@@ -19,11 +19,11 @@ static int write_escaped(const char *text, size_t size, void *out) {
     return 0;
 }
 
-static json_t *describe(struct analysis *analysis, struct error *err) {
+static json_t *describe(struct inquiry *inquiry, struct error *err) {
     json_t *runs = json_array();
-    bool dump_alone = analysis->timelines.dump && analysis->timelines.inputs.count == 1;
-    for (size_t i = 0; !dump_alone && i < analysis->summaries.count; i++) {
-        json_t *run = report_run(analysis, &analysis->summaries.items[i], DATA_BUDGET / analysis->summaries.count, err);
+    bool dump_alone = inquiry->timelines.dump && inquiry->timelines.inputs.count == 1;
+    for (size_t i = 0; !dump_alone && i < inquiry->summaries.count; i++) {
+        json_t *run = report_run(inquiry, &inquiry->summaries.items[i], DATA_BUDGET / inquiry->summaries.count, err);
         if (!run) {
             json_decref(runs);
             return NULL;
@@ -31,15 +31,15 @@ static json_t *describe(struct analysis *analysis, struct error *err) {
         report_append(&runs, run);
     }
     json_t *data = json_pack("{ss so so}", "version", GCPROF_VERSION, "runs", runs, "dump",
-                             analysis->dump ? report_dump(analysis->dump) : json_null());
+                             inquiry->dump ? report_dump(inquiry->dump) : json_null());
     if (!data) {
         error_no_memory(err);
     }
     return data;
 }
 
-static bool write_page(struct analysis *analysis, FILE *out, struct error *err) {
-    json_t *data = describe(analysis, err);
+static bool write_page(struct inquiry *inquiry, FILE *out, struct error *err) {
+    json_t *data = describe(inquiry, err);
     if (!data) {
         return false;
     }
@@ -56,12 +56,12 @@ static int report_command_run(const struct arguments *arguments, struct error *e
         return status_of(error_set(err, "report needs -o FILE.html"));
     }
     struct destination destination = {0};
-    struct analysis analysis = {0};
+    struct inquiry inquiry = {0};
     bool done = destination_open(&destination, path, arguments->operands, err) &&
-                analysis_run(&analysis, arguments, err) && analysis_load_dump(&analysis, err) &&
-                write_page(&analysis, destination.file, err) && destination_commit(&destination, err);
+                inquiry_run(&inquiry, arguments, err) && inquiry_load_dump(&inquiry, err) &&
+                write_page(&inquiry, destination.file, err) && destination_commit(&destination, err);
     destination_finish(&destination);
-    analysis_finish(&analysis);
+    inquiry_finish(&inquiry);
     return status_of(done);
 }
 

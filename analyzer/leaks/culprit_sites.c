@@ -19,7 +19,7 @@ static int compare_shares(const void *left, const void *right) {
     return a->share != b->share ? COMPARE(b->share, a->share) : strcmp(a->place, b->place);
 }
 
-void culprit_sites_find(struct analysis *analysis, const struct census *census, struct finding *finding) {
+void culprit_sites_find(struct inquiry *inquiry, const struct census *census, struct finding *finding) {
     const struct growth *leader = suspect_leader(finding->suspect);
     double from_x = leader->trend.from.x, to_x = from_x + 0.75 * (leader->trend.to.x - from_x), sum = 0;
     double from = timeline_gen_at(finding->verdict->timeline, from_x);
@@ -35,15 +35,15 @@ void culprit_sites_find(struct analysis *analysis, const struct census *census, 
         }
         const struct census_frame *frame = stack_application_frame(site->stack);
         frame = frame ? frame : &site->stack.frames[0];
-        const char *place = frame->line ? analysis_text(analysis, "%s(%s:%u)", frame->method, frame->file, frame->line)
-                                        : analysis_text(analysis, "%s", frame->method);
+        const char *place = frame->line ? inquiry_text(inquiry, "%s(%s:%u)", frame->method, frame->file, frame->line)
+                                        : inquiry_text(inquiry, "%s", frame->method);
         size_t found = 0;
         while (found < places.count && places.items[found].place != place) {
             found++;
         }
         if (found == places.count &&
-            !vec_push(&places, (struct finding_site){analysis_text(analysis, "%s", frame->method), place, 0})) {
-            analysis->out_of_memory = true;
+            !vec_push(&places, (struct finding_site){inquiry_text(inquiry, "%s", frame->method), place, 0})) {
+            inquiry->out_of_memory = true;
             break;
         }
         double bytes = stayed * (double)site->bytes / (double)(site->live ? site->live : 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/leaks/analysis.h"
+#include "analyzer/leaks/inquiry.h"
 
 /* Fills in where the suspect's survivors were allocated, if `census` has sites. */
-void culprit_sites_find(struct analysis *analysis, const struct census *census, struct finding *finding);
+void culprit_sites_find(struct inquiry *inquiry, const struct census *census, struct finding *finding);

@@ -35,7 +35,7 @@ void growth_limits_finish(struct growth_limits *limits) {
 }
 
 struct comparison {
-    struct analysis *analysis;
+    struct inquiry *inquiry;
     const struct name_filter *filter;
     FILE *out;
     const struct moment *ends[2];
@@ -46,10 +46,10 @@ static void print_result(const struct comparison *comparison, const char *what, 
                          const struct growth_limit *limit) {
     const struct moment *const *ends = comparison->ends;
     text_print(comparison->out,
-               analysis_text(comparison->analysis, "%s: %s changed by %s from @%llu to @%llu, %s the limit of %s",
-                             ends[1]->series->input.name, what, format_size_change(llround(change)).text,
-                             (unsigned long long)ends[0]->gen, (unsigned long long)ends[1]->gen,
-                             change > (double)limit->bytes ? "PAST" : "within", format_size(limit->bytes).text));
+               inquiry_text(comparison->inquiry, "%s: %s changed by %s from @%llu to @%llu, %s the limit of %s",
+                            ends[1]->series->input.name, what, format_size_change(llround(change)).text,
+                            (unsigned long long)ends[0]->gen, (unsigned long long)ends[1]->gen,
+                            change > (double)limit->bytes ? "PAST" : "within", format_size(limit->bytes).text));
     fputc('\n', comparison->out);
 }
 
@@ -89,8 +89,8 @@ static enum exit_status check_classes(const struct comparison *comparison, const
     }
     bool partial = moment_table(comparison->ends[0])->partial || moment_table(comparison->ends[1])->partial;
     text_print(comparison->out,
-               analysis_text(comparison->analysis, "%s: no %s class matches %s",
-                             comparison->ends[1]->series->input.name, partial ? "listed" : "live", limit->pattern));
+               inquiry_text(comparison->inquiry, "%s: no %s class matches %s", comparison->ends[1]->series->input.name,
+                            partial ? "listed" : "live", limit->pattern));
     fputc('\n', comparison->out);
     return partial ? STATUS_NO_EVIDENCE : STATUS_OK;
 }
@@ -128,11 +128,11 @@ static void find_ends(const struct timeline *timeline, const struct moment *ends
     }
 }
 
-enum exit_status growth_limits_check(const struct growth_limits *limits, struct analysis *analysis,
+enum exit_status growth_limits_check(const struct growth_limits *limits, struct inquiry *inquiry,
                                      const struct name_filter *filter, FILE *out, struct error *err) {
-    struct comparison comparison = {.analysis = analysis, .filter = filter, .out = out};
-    struct series **inputs = analysis->timelines.inputs.items;
-    if (analysis->timelines.inputs.count == 2 && (inputs[0]->is_chosen || inputs[1]->is_chosen)) {
+    struct comparison comparison = {.inquiry = inquiry, .filter = filter, .out = out};
+    struct series **inputs = inquiry->timelines.inputs.items;
+    if (inquiry->timelines.inputs.count == 2 && (inputs[0]->is_chosen || inputs[1]->is_chosen)) {
         struct moment chosen[2];
         for (size_t i = 0; i < 2; i++) {
             chosen[i] = (struct moment){inputs[i], inputs[i]->chosen, (double)i,
@@ -142,9 +142,9 @@ enum exit_status growth_limits_check(const struct growth_limits *limits, struct 
         return compare(limits, &comparison, &(struct timeline){.moments = {chosen, 2, 2}}, err);
     }
     enum exit_status status = STATUS_OK;
-    for (size_t i = 0; status != STATUS_ERROR && i < analysis->timelines.runs.count; i++) {
-        find_ends(&analysis->timelines.runs.items[i], comparison.ends);
-        status = worse_status(status, compare(limits, &comparison, &analysis->timelines.runs.items[i], err));
+    for (size_t i = 0; status != STATUS_ERROR && i < inquiry->timelines.runs.count; i++) {
+        find_ends(&inquiry->timelines.runs.items[i], comparison.ends);
+        status = worse_status(status, compare(limits, &comparison, &inquiry->timelines.runs.items[i], err));
     }
     return status;
 }

@@ -1,7 +1,7 @@
 /* The limits of `check --max-growth`: how much the heap, or any class of a name, may grow between two tables. */
 #pragma once
 
-#include "analyzer/leaks/analysis.h"
+#include "analyzer/leaks/inquiry.h"
 
 #include <stdio.h>
 
@@ -21,5 +21,5 @@ void growth_limits_finish(struct growth_limits *limits);
 
 /* Compares the first and last reachable table of each run, or else the two tables that `A@N B@N` picked. Prints a line
  * for each limit to `out`, and returns an exit status. */
-enum exit_status growth_limits_check(const struct growth_limits *limits, struct analysis *analysis,
+enum exit_status growth_limits_check(const struct growth_limits *limits, struct inquiry *inquiry,
                                      const struct name_filter *filter, FILE *out, struct error *err);

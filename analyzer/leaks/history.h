@@ -18,8 +18,8 @@ struct track {
     bool is_loader;              /* Its instances are class loaders. */
 
     /* As of the latest table that has the class. */
-    size_t seen; /* That table's point, plus one. */
-    struct census_row latest; /* Only its figures are set. */
+    size_t seen;                      /* That table's point, plus one. */
+    struct census_row latest;         /* Only its figures are set. */
     uint32_t copies, copies_at_start; /* Classes of this name with instances, and the same at the first mark. */
 };
 

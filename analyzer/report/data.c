@@ -62,15 +62,15 @@ static json_t *describe_finding(const struct finding *finding) {
                      describe_paths(&finding->held));
 }
 
-static json_t *describe_verdict(const struct analysis *analysis, const struct summary *summary, size_t budget) {
+static json_t *describe_verdict(const struct inquiry *inquiry, const struct summary *summary, size_t budget) {
     enum outcome outcome = summary->verdict->outcome;
     json_t *notes = json_array(), *findings = json_array();
     for (size_t i = 0; i < summary->note_count; i++) {
         report_append(&notes, report_text(summary->notes[i]));
     }
-    for (size_t i = 0, size = 0; i < analysis->findings.count && size < budget; i++) {
-        if (analysis->findings.items[i].verdict == summary->verdict) {
-            json_t *finding = describe_finding(&analysis->findings.items[i]);
+    for (size_t i = 0, size = 0; i < inquiry->findings.count && size < budget; i++) {
+        if (inquiry->findings.items[i].verdict == summary->verdict) {
+            json_t *finding = describe_finding(&inquiry->findings.items[i]);
             size += report_size(finding);
             report_append(&findings, finding);
         }
@@ -110,7 +110,7 @@ static const struct history *choose_history(const struct verdict *verdict, size_
     return history_read(own, timeline, picks, count, err) ? own : NULL;
 }
 
-json_t *report_run(struct analysis *analysis, const struct summary *summary, size_t budget, struct error *err) {
+json_t *report_run(struct inquiry *inquiry, const struct summary *summary, size_t budget, struct error *err) {
     const struct verdict *verdict = summary->verdict;
     const struct timeline *timeline = verdict->timeline;
     const struct moment *last = verdict->history.points.count ? verdict_last(verdict) : timeline_last(timeline);
@@ -123,7 +123,7 @@ json_t *report_run(struct analysis *analysis, const struct summary *summary, siz
     const struct history *history = choose_history(verdict, census->row_count, budget, &own, err);
     if (history) {
         run = json_pack("{so so so sb sb so so so so sI sO}", "name", report_text(summary->name), "verdict",
-                        describe_verdict(analysis, summary, budget / 20), "jvm", describe_jvm(moment_table(last)->run),
+                        describe_verdict(inquiry, summary, budget / 20), "jvm", describe_jvm(moment_table(last)->run),
                         "timed", timeline->timed, "hasGens", timeline_has_gens(timeline), "collections",
                         report_collections(timeline, budget / 20), "tables", report_tables(history), "births",
                         report_births(history, verdict, budget / 10), "classes",

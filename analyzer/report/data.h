@@ -2,12 +2,12 @@
  * Every function returns NULL when memory runs out. */
 #pragma once
 
-#include "analyzer/leaks/analysis.h"
+#include "analyzer/leaks/inquiry.h"
 
 #include <jansson.h>
 
 /* One run, in about `budget` bytes of text. Fills `err` on failure. */
-json_t *report_run(struct analysis *analysis, const struct summary *summary, size_t budget, struct error *err);
+json_t *report_run(struct inquiry *inquiry, const struct summary *summary, size_t budget, struct error *err);
 
 /* The parts of a run. */
 json_t *report_collections(const struct timeline *timeline, size_t budget);

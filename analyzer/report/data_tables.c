@@ -112,7 +112,8 @@ static json_t *describe_class(const struct history *history, const struct track 
     bool present = track->seen == points;
     return json_pack("[o o o o o i i i]", report_text(track->name), describe_changes(track, points, ends_only),
                      report_whole((double)track->latest.total), describe_time(age), report_whole(track->latest.gens),
-                     present ? track->latest.live_is : QUALITY_EXACT, present ? track->latest.total_is : QUALITY_UNKNOWN,
+                     present ? track->latest.live_is : QUALITY_EXACT,
+                     present ? track->latest.total_is : QUALITY_UNKNOWN,
                      present ? track->latest.age_is : QUALITY_UNKNOWN);
 }
 

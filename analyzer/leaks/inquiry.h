@@ -36,23 +36,23 @@ struct summary {
     size_t note_count;
 };
 
-struct analysis {
+struct inquiry {
     struct timelines timelines;
     VEC(struct verdict) verdicts;  /* One per run. */
     VEC(struct summary) summaries; /* Likewise. */
     VEC(struct finding) findings;  /* Run by run, and fastest first within each. */
     enum outcome outcome;          /* The worst. */
-    struct dump *dump;             /* NULL until analysis_load_dump(). */
+    struct dump *dump;             /* NULL until inquiry_load_dump(). */
     struct names texts;
     bool out_of_memory;
 };
 
-/* Call analysis_finish even after a failure. */
-bool analysis_run(struct analysis *analysis, const struct arguments *arguments, struct error *err);
-void analysis_finish(struct analysis *analysis);
+/* Call inquiry_finish even after a failure. */
+bool inquiry_run(struct inquiry *inquiry, const struct arguments *arguments, struct error *err);
+void inquiry_finish(struct inquiry *inquiry);
 
 /* Does nothing if no input is a dump, or it is loaded. */
-bool analysis_load_dump(struct analysis *analysis, struct error *err);
+bool inquiry_load_dump(struct inquiry *inquiry, struct error *err);
 
-/* A text that lasts as long as the analysis. When memory runs out it is "", and the analysis fails. */
-const char *analysis_text(struct analysis *analysis, const char *format, ...) PRINTF_LIKE(2);
+/* A text that lasts as long as the inquiry. When memory runs out it is "", and the inquiry fails. */
+const char *inquiry_text(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2);
