@@ -44,9 +44,6 @@ static bool switch_engine(JNIEnv *jni, const struct engine *wanted, struct error
     if (wanted == engine) {
         return true;
     }
-    if (!wanted) {
-        return error_set(err, "no such engine");
-    }
     if (engine) {
         engine->set_active(jni, false);
         engine->close(jni);
@@ -56,7 +53,7 @@ static bool switch_engine(JNIEnv *jni, const struct engine *wanted, struct error
 }
 
 static bool choose_engine(JNIEnv *jni, const struct options *options, struct error *err) {
-    if (!options->exact && options->engine != ENGINE_JVMTI && &engine_direct) {
+    if (!options->exact && options->engine != ENGINE_JVMTI) {
         bool expected = engine_direct_fits(err);
         if (expected && switch_engine(jni, &engine_direct, err)) {
             return true;

@@ -16,6 +16,7 @@ struct tally {
 struct survivors {
     uint64_t live, bytes;
     uint32_t samples;
+    int64_t bound_samples;
     enum quality is;
     bool changed;
     struct cohorts cohorts;
@@ -128,8 +129,11 @@ static bool enter_population(struct book *book, const struct population *populat
         struct account *account = account_of(book, count->slot);
         if (account) {
             struct survivors *survivors = whole ? &account->whole : &account->running;
-            *survivors =
-                (struct survivors){count->live, count->bytes, count->samples, count->is, true, survivors->cohorts};
+            survivors->live = count->live;
+            survivors->bytes = count->bytes;
+            survivors->samples = count->samples;
+            survivors->is = count->is;
+            survivors->changed = true;
         }
     }
     VEC_EACH (births, &population->births) {
@@ -137,6 +141,7 @@ static bool enter_population(struct book *book, const struct population *populat
         if (account) {
             struct survivors *survivors = whole ? &account->whole : &account->running;
             survivors->changed = true;
+            survivors->bound_samples += births->is_bound ? births->samples : 0;
             if (!cohorts_add(&survivors->cohorts, births->birth, births->samples, births->weight)) {
                 return false;
             }
@@ -157,6 +162,7 @@ static void turn_page(struct book *book) {
         VEC_EACH (account, &book->accounts) {
             account->request = (struct tally){0};
             account->whole.live = account->whole.bytes = 0;
+            account->whole.bound_samples = 0;
             account->whole.cohorts.by_birth.count = 0;
             account->whole.changed = true;
         }
@@ -223,22 +229,27 @@ static void fill_allocations(const struct book *book, const struct update *updat
     }
 }
 
-static void fill_ages(const struct account *account, const struct cohorts *cohorts, struct census_row *row) {
+static void fill_ages(struct account *account, const struct survivors *survivors, struct census_row *row) {
+    const struct cohorts *cohorts = &survivors->cohorts;
     row->birth = cohorts->birth;
     row->gens = cohorts->gens;
     row->births = cohorts->buckets.items;
     row->birth_count = cohorts->buckets.count;
     double live = (double)row->live, unexplained = live - cohorts->weight;
-    if (!row->live_samples && cohorts->samples == row->live && fabs(unexplained) < 0.5) {
-        row->age_is = row->live_is == QUALITY_KEPT ? QUALITY_KEPT : QUALITY_EXACT;
-        return;
-    }
-    row->age_samples = cohorts->samples;
-    if (account->has_unseen && unexplained > 0) {
+    bool is_complete = !row->live_samples && cohorts->samples == row->live && fabs(unexplained) < 0.5;
+    /* A sample leaves a little unexplained by chance. */
+    double slack = cohorts->samples ? 2 * (cohorts->weight / cohorts->samples - 1) : 0;
+    account->has_unseen &= unexplained > slack + 0.5;
+    row->age_samples = is_complete ? 0 : cohorts->samples;
+    if (account->has_unseen) {
         row->birth = (cohorts->birth * cohorts->weight + account->unseen_birth * unexplained) / live;
         row->gens += row->gens == 0;
-        row->age_is = QUALITY_AT_LEAST;
         row->birth_count = 0;
+    }
+    if (account->has_unseen || survivors->bound_samples > 0) {
+        row->age_is = QUALITY_AT_LEAST;
+    } else if (is_complete) {
+        row->age_is = row->live_is == QUALITY_KEPT ? QUALITY_KEPT : QUALITY_EXACT;
     } else {
         row->age_is = cohorts->samples < CENSUS_MIN_SAMPLES ? QUALITY_UNKNOWN : QUALITY_ESTIMATE;
     }
@@ -267,11 +278,11 @@ static bool fill_survivors(const struct book *book, const struct update *update,
         account->has_unseen = false;
         return true;
     }
-    if (book->after_gap && survivors->cohorts.samples != row->live) {
+    if (book->after_gap) {
         account->has_unseen = true;
         account->unseen_birth = (uint32_t)update->event.gen - (update->event.kind != KIND_REQUEST);
     }
-    fill_ages(account, &survivors->cohorts, row);
+    fill_ages(account, survivors, row);
     return true;
 }
 

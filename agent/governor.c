@@ -9,12 +9,15 @@
 #define STARTING_TIME_NS (20 * NS_PER_S)
 /* It holds what this much earns, or one piece of work where that costs more. */
 #define SAVING_TIME_NS (30 * NS_PER_S)
+/* A reachability walk is overdue after this long, or after one of this many parts of the run so far. */
+#define OVERDUE_NS (30 * NS_PER_S)
+#define OVERDUE_PARTS 10
 
 static _Atomic double share;
 static _Atomic int64_t longest_stall_ns;
 /* The moment by which all work done so far is paid for. The time since then, times the share, is the credit. */
 static _Atomic int64_t paid_until_ns;
-static _Atomic int64_t last_reach_ns;
+static _Atomic int64_t start_ns, last_reach_ns;
 
 int64_t forecast_ns(const struct forecast *forecast, double units) {
     return (int64_t)(forecast->fixed_ns + forecast->ns_per_unit * units);
@@ -38,7 +41,7 @@ void governor_configure(double budget, int64_t maxpause_ns) {
     share = budget;
     longest_stall_ns = maxpause_ns;
     if (atomic_compare_exchange_strong(&paid_until_ns, &never, clock_ns() - STARTING_TIME_NS)) {
-        last_reach_ns = clock_ns();
+        start_ns = last_reach_ns = clock_ns();
     }
 }
 
@@ -50,12 +53,21 @@ bool governor_sustains(int64_t cost_ns, int64_t period_ns) {
     return (double)cost_ns <= (double)period_ns * share / 2;
 }
 
-bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns) {
+bool governor_wants_reach_keeping(int64_t stall_ns, int64_t cost_ns, int64_t reserve_ns) {
     const struct options *options = options_current();
-    if (options->reach == REACH_INTERVAL) {
-        return clock_ns() - last_reach_ns >= options->reach_interval_ns;
+    int64_t now = clock_ns(), since_ns = now - last_reach_ns;
+    if (options->reach != REACH_AUTO) {
+        return options->reach == REACH_INTERVAL && since_ns >= options->reach_interval_ns;
     }
-    return options->reach == REACH_AUTO && governor_allows(stall_ns, cost_ns);
+    /* A verdict needs reachable figures from all through a run. So debts and reserves do not hold back a walk that is
+     * overdue, if the time since the last one pays for it. */
+    bool is_overdue = since_ns > OVERDUE_NS || since_ns > (now - start_ns) / OVERDUE_PARTS;
+    bool pays_its_way = stall_ns <= longest_stall_ns && (double)cost_ns <= (double)since_ns * share;
+    return (is_overdue && pays_its_way) || governor_allows(stall_ns, cost_ns + reserve_ns);
+}
+
+bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns) {
+    return governor_wants_reach_keeping(stall_ns, cost_ns, 0);
 }
 
 int64_t governor_reserve_ns(void) {

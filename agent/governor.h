@@ -20,7 +20,8 @@ bool governor_allows(int64_t stall_ns, int64_t cost_ns);
 bool governor_sustains(int64_t cost_ns, int64_t period_ns);
 /* Whether a reachability walk is due, by `reach` and, where that is `auto`, by the two costs. */
 bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns);
-/* Half of the starting credit. */
+/* The same, where it is to leave `reserve_ns` of credit untouched. Half of the starting credit suits that. */
+bool governor_wants_reach_keeping(int64_t stall_ns, int64_t cost_ns, int64_t reserve_ns);
 int64_t governor_reserve_ns(void);
 /* Charges work that was done. `reach` says that it was a reachability walk. */
 void governor_spend(int64_t cost_ns, bool reach);

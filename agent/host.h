@@ -39,7 +39,5 @@ double host_time_s(void);
 void host_expect_references(JNIEnv *jni, size_t count);
 /* Calls a method without arguments, static if `object` is NULL, that returns an object or a long. Zero on failure. */
 jvalue host_call(JNIEnv *jni, jobject object, jclass type, const char *name, const char *signature);
-/* Gen as the GarbageCollectorMXBeans give it. This runs Java code and loads classes, so it is for an attach only. */
-bool host_count_collections(JNIEnv *jni, uint64_t *gen);
 /* How many processors the JVM may use, which takes a container's limit into account. */
 int host_processors(void);

@@ -86,40 +86,6 @@ jvalue host_call(JNIEnv *jni, jobject object, jclass type, const char *name, con
     return result;
 }
 
-static bool add_bean(JNIEnv *jni, jobject bean, uint64_t *gen) {
-    jclass type = (*jni)->GetObjectClass(jni, bean);
-    jstring text = host_call(jni, bean, type, "getName", "()Ljava/lang/String;").l;
-    const char *name = text ? (*jni)->GetStringUTFChars(jni, text, NULL) : NULL;
-    if (!name) {
-        return false;
-    }
-    bool counts = strcmp(name, "G1 Concurrent GC") != 0 && !strstr(name, "Pauses");
-    (*jni)->ReleaseStringUTFChars(jni, text, name);
-    *gen += counts ? (uint64_t)host_call(jni, bean, type, "getCollectionCount", "()J").j : 0;
-    return true;
-}
-
-bool host_count_collections(JNIEnv *jni, uint64_t *gen) {
-    jobjectArray beans = NULL;
-    if ((*jni)->PushLocalFrame(jni, 32) != JNI_OK) {
-        (*jni)->ExceptionClear(jni);
-        return false;
-    }
-    jclass factory = (*jni)->FindClass(jni, "java/lang/management/ManagementFactory");
-    jobject list = factory ? host_call(jni, NULL, factory, "getGarbageCollectorMXBeans", "()Ljava/util/List;").l : NULL;
-    if (list) {
-        beans = host_call(jni, list, (*jni)->GetObjectClass(jni, list), "toArray", "()[Ljava/lang/Object;").l;
-    }
-    bool counted = beans != NULL;
-    *gen = 0;
-    for (jsize i = 0; counted && i < (*jni)->GetArrayLength(jni, beans); i++) {
-        counted = add_bean(jni, (*jni)->GetObjectArrayElement(jni, beans, i), gen);
-    }
-    (*jni)->ExceptionClear(jni);
-    (*jni)->PopLocalFrame(jni, NULL);
-    return counted;
-}
-
 int host_processors(void) {
     jint count = 1;
     (*host_jvmti())->GetAvailableProcessors(host_jvmti(), &count);

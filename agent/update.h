@@ -32,6 +32,7 @@ struct birth_count {
     uint32_t slot, birth;
     int32_t samples;
     double weight;
+    bool is_bound; /* They may have been born earlier. */
 };
 
 struct population {

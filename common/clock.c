@@ -1,17 +1,21 @@
 #include "common/clock.h"
 
-static int64_t read_clock(clockid_t clock) {
+int64_t clock_read_ns(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
     return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 int64_t clock_ns(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+int64_t clock_thread_ns(void) {
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 int64_t clock_wall_ms(void) {
-    return read_clock(CLOCK_REALTIME) / NS_PER_MS;
+    return clock_read_ns(CLOCK_REALTIME) / NS_PER_MS;
 }
 
 struct timespec clock_timespec(int64_t ns) {

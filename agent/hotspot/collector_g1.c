@@ -10,6 +10,7 @@ static struct {
     uintptr_t bottom, top, type;
     uintptr_t eden, survivor, humongous, humongous_tail;
     vm_addr previous_marks; /* JDK 17: where G1ConcurrentMark points to the bitmap of the last complete marking. */
+    uintptr_t marked_top;   /* And where a region says how far those marks hold. */
 } g1;
 
 /* The words of a mark bitmap object that matter here. */
@@ -41,10 +42,27 @@ static vm_addr find_previous_marks(size_t heap_size) {
     return 0;
 }
 
+/* That is the first of two neighbouring fields, after the type, that point into the region itself. */
+static uintptr_t find_marked_top(size_t region_size) {
+    size_t index = 0;
+    while (index + 1 < heap.count && !vm_word(g1.table + index * WORD)) {
+        index++;
+    }
+    vm_addr region = vm_word(g1.table + index * WORD), bottom = vm_word(region + g1.bottom);
+    size_t span = (size_t)1 << heap.region_shift;
+    for (size_t at = (g1.type / WORD + 1) * WORD; at + 2 * WORD <= region_size && at < MAX_SEARCHED_WORDS; at += WORD) {
+        if (vm_word(region + at) - bottom <= span && vm_word(region + at + WORD) - bottom <= span) {
+            return at;
+        }
+    }
+    return 0;
+}
+
 static bool g1_probe(struct error *err) {
-    uintptr_t manager, regions, base, length, shift, tag, heap_size;
+    uintptr_t manager, regions, base, length, shift, tag, heap_size, region_size;
     const struct vm_spec specs[] = {
         {VM_SIZE, false, "G1CollectedHeap", &heap_size},
+        {VM_SIZE, false, BOTH(""), &region_size},
         {VM_FIELD, false, "G1CollectedHeap::_hrm", &manager},
         {VM_FIELD, false, BOTH("Manager::_regions"), &regions},
         {VM_FIELD, false, "G1HeapRegionTable::_base", &base},
@@ -72,7 +90,9 @@ static bool g1_probe(struct error *err) {
         return error_set(err, "G1's region table is unreadable");
     }
     g1.previous_marks = layout.release < 21 ? find_previous_marks(heap_size) : 0;
-    return layout.release >= 21 || g1.previous_marks || error_set(err, "cannot find G1's mark bitmap");
+    g1.marked_top = layout.release < 21 ? find_marked_top(region_size) : 0;
+    return layout.release >= 21 || (g1.previous_marks && g1.marked_top) ||
+           error_set(err, "cannot find G1's mark bitmap");
 }
 
 static enum stretch_kind kind_of(uint32_t tag) {
@@ -100,13 +120,13 @@ static void g1_read(struct stretch *stretches) {
 }
 
 /* JDK 17 does not compact a region that is nearly all live, and leaves its dead objects as they are, though their
- * classes may be unloaded. It clears the marks of the regions that it does compact. */
+ * classes may be unloaded. In the regions that it does compact the marks are stale, and it says that none hold. */
 static mark_bitmap g1_survivors_of_full(const struct stretch *stretch) {
-    if (!g1.previous_marks) {
+    vm_addr region = vm_word(g1.table + (size_t)(stretch - heap.stretches) * WORD);
+    if (!g1.previous_marks || vm_word(region + g1.marked_top) != stretch->top) {
         return NULL;
     }
-    mark_bitmap marks = vm_pointer(vm_word(vm_word(g1.previous_marks) + offsetof(struct bitmap_object, bits)));
-    return next_marked(marks, stretch->bottom, stretch->top) < stretch->top ? marks : NULL;
+    return vm_pointer(vm_word(vm_word(g1.previous_marks) + offsetof(struct bitmap_object, bits)));
 }
 
 const struct collector collector_g1 = {

@@ -133,7 +133,7 @@ static bool may_walk(int64_t cost_ns) {
 }
 
 static bool count_all(struct error *err) {
-    int64_t start = clock_ns();
+    int64_t start = clock_thread_ns();
     vm_addr cuts[1024];
     size_t cut_count = 0;
     if (walk_has_long_range(&counted)) {
@@ -149,7 +149,7 @@ static bool count_all(struct error *err) {
             counts.items[count->slot] += (uint64_t)count->objects;
         }
     }
-    int64_t spent = clock_ns() - start;
+    int64_t spent = clock_thread_ns() - start;
     forecast_learn(&cost, (double)eden_bytes, spent);
     governor_spend(spent, false);
     return done;

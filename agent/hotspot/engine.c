@@ -12,6 +12,7 @@
 #include "agent/hotspot/proof.h"
 #include "agent/hotspot/slots.h"
 #include "agent/hotspot/workers.h"
+#include "agent/jvmti/beans.h"
 #include "common/clock.h"
 
 #include <pthread.h>
@@ -165,15 +166,17 @@ static bool open_pauses(struct error *err) {
     return pause_open(&knows_gen, err);
 }
 
-/* Asking may itself cause a collection. */
-static void ask_jvm_for_gen(JNIEnv *jni) {
+static void ask_beans_for_gen(JNIEnv *jni) {
+    size_t beans = beans_open(jni);
     uint64_t before, count;
     do {
         before = pause_gen();
-    } while (host_count_collections(jni, &count) && (knows_gen = pause_gen() == before) == false);
-    if (knows_gen) {
-        pause_add_to_gen(count - before);
-    }
+        count = 0;
+        for (size_t i = 0; i < beans; i++) {
+            count += beans_count(jni, i);
+        }
+    } while (pause_gen() != before);
+    pause_add_to_gen(beans ? count - before : 0);
 }
 
 static bool prove(JNIEnv *jni, struct error *err) {
@@ -192,7 +195,7 @@ static bool prove(JNIEnv *jni, struct error *err) {
         (*jvmti)->DisposeEnvironment(jvmti);
     }
     if (is_proven && !knows_gen) {
-        ask_jvm_for_gen(jni);
+        ask_beans_for_gen(jni);
     }
     return is_proven;
 }

@@ -34,6 +34,7 @@ typedef VEC(struct cohort) cohort_list;
 static VEC(struct class_intake) classes;
 static uint32_t quota = FULL_QUOTA;
 static uint64_t random_state;
+static bool has_unseen;
 
 static uint32_t first_stride(uint32_t slot) {
     if (class_is_hidden(slot)) {
@@ -47,8 +48,14 @@ bool intake_walk(struct walk *walk, size_t threads, struct error *err) {
     return walk_run(walk, first_stride, quota, threads, err);
 }
 
-void intake_forget(void) {
+void intake_note_gap(void) {
     classes.count = 0;
+    has_unseen = true;
+}
+
+/* Whether what the landmarks do not explain may be older than this collection. */
+static bool is_bound(const struct intake *intake) {
+    return has_unseen && intake->mode != INTAKE_CLEAN;
 }
 
 static bool add_landmarks(struct walk *walk) {
@@ -160,12 +167,12 @@ static void settle(struct cohort *cohort, struct pick *picks, const struct intak
         class->owed = fmax(0, fmin(class->owed, cohort->firsts));
         cohort->firsts = fmax(0, cohort->firsts - class->owed);
     }
-    if (intake->allocated) {
+    if (intake->allocated && !is_bound(intake)) {
         cohort->firsts = fmin(cohort->firsts, (double)intake->allocated(cohort->slot));
         cohort->count = intake->allocated(cohort->slot) ? cohort->count : 0;
     }
     class->owed = fmax(class->owed + cohort->firsts, -3 * error);
-    if (cohort->firsts >= 0.5 && cohort->firsts > 3 * error) {
+    if (cohort->firsts >= 0.5 && cohort->firsts > 3 * error && !is_bound(intake)) {
         walk->firsts.items[walk->firsts.count++] =
             (struct first_count){cohort->slot, (uint64_t)llround(cohort->firsts)};
     }
@@ -186,7 +193,7 @@ static size_t all_due(const cohort_list *cohorts, uint32_t per_class) {
 }
 
 /* Takes `due` picks at even distances of weight. They share what is owed equally. */
-static void adopt(const struct cohort *cohort, const struct pick *picks, size_t due, uint32_t birth,
+static void adopt(const struct cohort *cohort, const struct pick *picks, size_t due, const struct intake *intake,
                   struct update *update) {
     double weight = 0, *owed = &classes.items[cohort->slot].owed;
     for (size_t i = 0; i < cohort->count; i++) {
@@ -197,7 +204,8 @@ static void adopt(const struct cohort *cohort, const struct pick *picks, size_t 
         progress += picks[i].weight;
         double hits = floor(progress / step);
         if (hits > 0 && tracers_room(1)) {
-            tracers_add(picks[i].object, cohort->slot, birth, (float)(hits * *owed / (double)due), update);
+            struct birth_count birth = {cohort->slot, intake->birth, 1, hits * *owed / (double)due, is_bound(intake)};
+            tracers_add(picks[i].object, birth, update);
         }
         progress -= hits * step;
     }
@@ -229,12 +237,13 @@ void intake_adopt(struct walk *walk, const struct intake *intake, struct update 
     VEC_EACH (cohort, &cohorts) {
         size_t due = tracers_room(tracers_due(cohort, per_class));
         if (due) {
-            adopt(cohort, picks + cohort->start, due, intake->birth, update);
+            adopt(cohort, picks + cohort->start, due, intake, update);
         }
     }
     vec_finish(&cohorts);
     free(picks);
     slots_order(wanted - room);
+    has_unseen &= intake->mode != INTAKE_FULL;
     adapt_quota();
     tracers_thin(quota, update);
 }

@@ -22,4 +22,5 @@ bool intake_walk(struct walk *walk, size_t threads, struct error *err);
 /* Makes tracers of the picks, once the ledger has the walk's counts. Leaves in the walk's `firsts` one entry for each
  * class whose number of first survivors is known, or stands well clear of the noise in its estimate. */
 void intake_adopt(struct walk *walk, const struct intake *intake, struct update *update);
-void intake_forget(void);
+/* Objects may now be alive that had no chance. The next full collection gives it to them, with a bound for a birth. */
+void intake_note_gap(void);

@@ -103,10 +103,6 @@ static void count_survivors(void) {
     struct error err;
     if (intake_walk(&count.walk, count.threads, &err) || abandon(&err)) {
         ledger_enter(&count.walk, UINT32_MAX, update);
-        if (count.mode == INTAKE_FULL && update->after_gap) {
-            count.walk.firsts.count =
-                0; /* No tracer explains the objects from before the gap, so all would look new. */
-        }
         intake_adopt(&count.walk, &(struct intake){count.mode, count.birth, eden_was_counted() ? eden_count : NULL},
                      update);
     } else {
@@ -201,7 +197,6 @@ static void start_afresh(void) {
     pending->update = update_create();
     if (pending->update) {
         tracers_clear();
-        intake_forget();
         classes_forget();
         ledger_forget(scrap);
         pending->update->first = true;
@@ -217,6 +212,7 @@ static void bridge_gap(uint64_t gen) {
     ledger_forget(update);
     sweep_classes();
     eden_forget();
+    intake_note_gap();
     update->after_gap = true;
     update->allocations_are = QUALITY_AT_LEAST;
     is_stale = false;
@@ -234,12 +230,11 @@ static void apply_corrections(void) {
     reach_destroy(reach);
 }
 
-static bool catch_up(uint64_t gen, uint32_t silent) {
+static bool catch_up(uint64_t gen, bool silent) {
     if (!interval_read_heap()) {
         return false;
     }
     if (silent && !is_stale && !restart) {
-        pending->update->after_gap |= silent > 1;
         eden_forget();
         spaces_trim_to_full(heap.stretches);
         interval_close(gen, true, -1);
@@ -260,7 +255,7 @@ static bool catch_up(uint64_t gen, uint32_t silent) {
     return true;
 }
 
-bool interval_catch_up(uint64_t gen, uint32_t silent, struct error *err) {
+bool interval_catch_up(uint64_t gen, bool silent, struct error *err) {
     if (catch_up(gen, silent)) {
         return true;
     }

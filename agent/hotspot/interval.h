@@ -9,9 +9,9 @@ bool interval_open(uint64_t gen, bool after_gap);
 /* The heap has changed unobserved. */
 void interval_lose_track(void);
 
-/* Reads the heap and makes the ledger fit it. `silent` is how many collections have passed that posted no event; they
- * get their table here. `err` may be NULL. */
-bool interval_catch_up(uint64_t gen, uint32_t silent, struct error *err);
+/* Reads the heap and makes the ledger fit it. `silent` says that a full collection has passed that posted no event; it
+ * gets its table here. `err` may be NULL. */
+bool interval_catch_up(uint64_t gen, bool silent, struct error *err);
 /* After that, at the start of a pause: counts what was born outside eden, and what eden holds if it is collected. */
 bool interval_count_newborn(void);
 void interval_observe_eden(void);

@@ -156,7 +156,8 @@ static void add_occupants(const struct range_count *count) {
 
 static void drop_birth(struct account *account, struct update *update) {
     if (account->born_slot) {
-        update->incomplete |= !births_add(&update->changes, account->born_slot, account->birth, -1, -1);
+        update->incomplete |=
+            !births_add(&update->changes, (struct birth_count){account->born_slot, account->birth, -1, -1, false});
     }
     account->born_slot = 0;
 }
@@ -242,7 +243,7 @@ void ledger_enter(const struct walk *walk, uint32_t birth, struct update *update
         if (account->kind == STRETCH_HUMONGOUS && birth != UINT32_MAX) {
             account->born_slot = count->slot;
             account->birth = birth;
-            update->incomplete |= !births_add(&update->changes, count->slot, birth, 1, 1);
+            update->incomplete |= !births_add(&update->changes, (struct birth_count){count->slot, birth, 1, 1, false});
         }
     }
 }

@@ -5,46 +5,37 @@
 #include "agent/host.h"
 #include "agent/hotspot/ages.h"
 #include "agent/hotspot/classes.h"
-#include "agent/hotspot/eden.h"
 #include "agent/hotspot/graph_source.h"
 #include "agent/hotspot/interval.h"
+#include "agent/hotspot/look_cost.h"
 #include "agent/hotspot/pause.h"
 #include "agent/hotspot/snapshot.h"
 #include "agent/hotspot/threads.h"
 #include "agent/hotspot/workers.h"
+#include "agent/jvmti/followed.h"
 #include "agent/output.h"
 #include "agent/reporter.h"
 #include "common/clock.h"
 
+#include <pthread.h>
 #include <unistd.h>
-
-/* A trace that takes less than this is not worth a fork. */
-#define BRIEF_NS (10 * NS_PER_MS)
-/* After a fork the application pays for page faults, about as much again as the fork took. */
-#define FORK_COST_FACTOR 2
-
-enum place {
-    IN_PAUSE,
-    IN_CHILD,
-    IN_CHILD_OR_PAUSE,
-};
 
 struct look {
     struct safepoint_task task;
     struct look_order order;
     struct notes *notes;
-    enum place place;
+    enum place place; /* PLACE_NOWHERE until the safepoint decides. */
     bool has_child, failed;
     struct snapshot snapshot;
     struct stacks stacks;
-    uint64_t gen, threads;
-    int64_t start_ns, stall_ns;
+    struct reach_order counting;
+    struct look_cost cost;
+    int64_t start_ns, stall_ns, busy_ns; /* The last is the processor time of the stall. */
+    clockid_t vm_clock;
     struct reach *reach;
     struct error err;
 };
 
-/* By threads, by reachable objects, and by bytes in use. */
-static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {1e6, 15}, fork_cost = {2e6, 0.008};
 static atomic_bool under_way, traces_given_up, all_given_up;
 
 bool look_is_under_way(void) {
@@ -65,20 +56,22 @@ static enum safepoint_plan fail(struct look *look, const struct error *err) {
 static enum safepoint_plan arrive(struct safepoint_task *task) {
     struct look *look = (struct look *)task;
     struct error err;
+    pthread_getcpuclockid(pthread_self(), &look->vm_clock);
+    look->busy_ns -= clock_thread_ns();
     bool ready = pause_catch_up(&err) && (classes_refresh() || error_no_memory(&err));
     /* A collection that got in first is not this look's doing. */
     look->start_ns = look->start_ns > pause_last_end_ns() ? look->start_ns : pause_last_end_ns();
     mailbox_collect(look->notes);
-    look->gen = pause_gen();
-    look->threads = threads_count();
     if (!ready) {
         return fail(look, &err);
     }
-    if (look->place == IN_CHILD_OR_PAUSE) {
-        bool is_brief = !look->order.dump && forecast_ns(&trace_cost, (double)heap_used() / 32) <= BRIEF_NS;
-        look->place = is_brief || !snapshot_is_possible(heap_used(), false) ? IN_PAUSE : look->place;
+    look->counting.gen = pause_gen();
+    look->counting.pending = interval_pending();
+    look->cost = (struct look_cost){.threads = threads_count(), .heap_used = heap_used()};
+    if (look->place == PLACE_NOWHERE) {
+        look->place = look_place_on_request(look->cost.heap_used, look->order.dump);
     }
-    return look->place == IN_PAUSE ? PLAN_RUN : PLAN_FORK;
+    return look->place == PLACE_PAUSE ? PLAN_RUN : PLAN_FORK;
 }
 
 static enum safepoint_plan split(struct safepoint_task *task) {
@@ -86,18 +79,18 @@ static enum safepoint_plan split(struct safepoint_task *task) {
     int descriptors[DUMP_MAX_DESCRIPTORS];
     size_t count = look->order.dump ? dump_descriptors(look->order.dump, descriptors) : 0;
     look->has_child = snapshot_fork(&look->snapshot, descriptors, count);
-    look->snapshot.cancelled = look->place == IN_CHILD ? &traces_given_up : &all_given_up;
+    look->snapshot.cancelled = look->place == PLACE_CHILD ? &traces_given_up : &all_given_up;
     if (look->has_child) {
         return look->snapshot.pid ? PLAN_LEAVE : PLAN_RUN;
     }
     struct error err;
     error_errno(&err, "cannot fork");
-    return look->place == IN_CHILD ? fail(look, &err) : PLAN_RUN;
+    return look->place == PLACE_CHILD ? fail(look, &err) : PLAN_RUN;
 }
 
 static bool write_dump(struct look *look, const struct trace *trace, struct error *err) {
     struct ages ages;
-    bool has_ages = ages_init(&ages, look->gen);
+    bool has_ages = ages_init(&ages, look->counting.gen);
     bool written = graph_source_write(trace, has_ages ? &ages : NULL, &look->stacks, look->order.dump,
                                       look->reach->table->orphans, err);
     ages_finish(&ages);
@@ -121,18 +114,18 @@ static bool await_step(struct look *look) {
 
 static void run(struct safepoint_task *task, const root_list *roots) {
     struct look *look = (struct look *)task;
-    int64_t start = clock_ns();
+    int64_t start = clock_thread_ns();
     /* Nobody waits for a child that was not asked for, so it leaves the other processors to the application. */
-    if (look->has_child && look->place == IN_CHILD_OR_PAUSE) {
+    if (look->has_child && look->place == PLACE_CHILD_OR_PAUSE) {
         workers_start();
     }
     struct trace trace;
+    look->counting.threads = workers_count();
     if (trace_init(&trace, roots, workers_count(), &look->err)) {
-        look->reach =
-            reach_create(&trace, look->gen, look->order.is_request, interval_pending(), workers_count(), &look->err);
+        look->reach = reach_create(&trace, &look->counting, &look->err);
     }
     if (look->reach) {
-        look->reach->work_ns = clock_ns() - start;
+        look->reach->work_ns = clock_thread_ns() - start;
     }
     if (step_ends(look, look->reach) && look->reach &&
         (!look->has_child || reach_send(look->reach, snapshot_write, &look->snapshot)) && look->order.dump) {
@@ -144,25 +137,22 @@ static void run(struct safepoint_task *task, const root_list *roots) {
     trace_finish(&trace);
 }
 
-static void learn(const struct look *look) {
-    int64_t roots_ns = look->stall_ns;
-    if (look->has_child) {
-        forecast_learn(&fork_cost, (double)look->snapshot.heap_used, look->snapshot.fork_ns);
-        roots_ns -= look->snapshot.fork_ns;
-    } else {
-        roots_ns -= look->reach->work_ns;
-    }
-    forecast_learn(&trace_cost, (double)look->reach->objects, look->reach->work_ns);
-    if (look->has_child || !look->order.dump) {
-        forecast_learn(&roots_cost, (double)look->threads, roots_ns);
-    }
+static void learn(struct look *look) {
+    struct look_cost *cost = &look->cost;
+    cost->objects = look->reach->objects;
+    cost->trace_ns = look->reach->work_ns;
+    cost->fork_ns = look->has_child ? look->snapshot.fork_ns : -1;
+    cost->roots_ns = look->has_child    ? look->busy_ns - cost->fork_ns
+                     : look->order.dump ? -1
+                                        : look->busy_ns - cost->trace_ns;
+    look_cost_learn(cost);
 }
 
 static void submit_table(struct look *look) {
     struct update *table = look->reach->table, *last = look->notes->last ? look->notes->last->update : NULL;
     double stall_ms = (double)look->stall_ns / NS_PER_MS;
     if (look->order.is_request) {
-        table->event.gen = look->gen;
+        table->event.gen = look->counting.gen;
         table->event.kind = KIND_REQUEST;
         table->event.gcprof_ms = stall_ms;
         table->silent = !look->order.summary;
@@ -187,9 +177,9 @@ static void *finish(void *context) {
     if (look->order.done) {
         look->order.done(&look->order, look->failed ? &look->err : NULL);
     }
-    int64_t cost_ns = look->stall_ns;
+    int64_t cost_ns = look->busy_ns;
     if (look->has_child) {
-        cost_ns += snapshot_end(&look->snapshot) + (FORK_COST_FACTOR - 1) * look->snapshot.fork_ns;
+        cost_ns += snapshot_end(&look->snapshot) + look_cost_of_fork(look->snapshot.fork_ns) - look->snapshot.fork_ns;
     }
     governor_spend(look->order.is_request || look->order.dump ? 0 : cost_ns, true);
     stacks_finish(&look->stacks);
@@ -197,6 +187,24 @@ static void *finish(void *context) {
     under_way = false;
     mailbox_ring();
     return NULL;
+}
+
+static void stop_the_world(JNIEnv *jni, struct look *look) {
+    struct error err;
+    look->counting.is_request = look->order.is_request;
+    look->counting.samples = followed_hold(jni, &look->counting.sample_count);
+    /* The JVM allocates scalar-replaced objects on this thread, while it keeps the others suspended. */
+    sampler_mute_thread(true);
+    look->start_ns = clock_ns();
+    int64_t own_ns = clock_thread_ns();
+    if (!safepoint_run(&look->task, &err)) {
+        fail(look, &err);
+    }
+    look->stall_ns = clock_ns() - look->start_ns;
+    look->busy_ns += clock_thread_ns() - own_ns + (look->vm_clock ? clock_read_ns(look->vm_clock) : 0);
+    look->busy_ns = look->busy_ns < look->stall_ns ? look->busy_ns : look->stall_ns;
+    sampler_mute_thread(false);
+    followed_release();
 }
 
 static void start(JNIEnv *jni, const struct look_order *order, enum place place, struct notes *notes) {
@@ -214,17 +222,14 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
     if (order->dump) {
         stacks_init(&look->stacks, jni);
     }
-    look->start_ns = clock_ns();
-    if (!safepoint_run(&look->task, &err)) {
-        fail(look, &err);
-    }
-    look->stall_ns = clock_ns() - look->start_ns;
+    stop_the_world(jni, look);
     notes_deliver(notes, order->is_request ? NULL : notes->last);
     if (look->has_child && await_step(look) && !(look->reach = reach_receive(snapshot_read, &look->snapshot))) {
         fail(look, &look->snapshot.failure);
     }
     if (look->reach) {
         learn(look);
+        followed_retire(jni, look->reach->dead_samples.items, look->reach->dead_samples.count);
         submit_table(look);
         interval_offer(look->reach);
     }
@@ -235,7 +240,7 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
 }
 
 void look_run(JNIEnv *jni, const struct look_order *order, struct notes *notes) {
-    start(jni, order, IN_CHILD_OR_PAUSE, notes);
+    start(jni, order, PLACE_NOWHERE, notes);
 }
 
 static void say_failure_once(const struct look_order *order, const struct error *failure) {
@@ -249,30 +254,12 @@ static void say_failure_once(const struct look_order *order, const struct error 
 
 void look_if_due(JNIEnv *jni, struct notes *notes) {
     const struct note *note = notes->last;
-    const struct options *options = options_current();
-    if (!note || note->update->live_is == QUALITY_EXACT || under_way || !options->summary ||
+    if (!note || note->update->live_is == QUALITY_EXACT || under_way || !options_current()->summary ||
         (traces_given_up && !note->update->silent)) {
         return;
     }
-    int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
-    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
-    int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
-    /* Traces leave credit for the walks of eden, since one walk that is missed makes Total an estimate for good. */
-    int64_t saved_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
-    /* A silent update has no counts to show until a trace has been made, whatever that costs. */
-    bool needed = note->update->silent, unasked = options->reach == REACH_AUTO && !needed;
-    bool in_pause = needed || governor_wants_reach(roots_ns + trace_ns, roots_ns + trace_ns + saved_ns);
-    bool in_child =
-        needed ? options->reach != REACH_OFF
-               : governor_wants_reach(roots_ns + fork_ns, roots_ns + FORK_COST_FACTOR * fork_ns + trace_ns + saved_ns);
-    const struct look_order order = {.done = say_failure_once};
-    bool is_brief = trace_ns <= BRIEF_NS;
-    if (!is_brief && (in_child || in_pause) && options->reach != REACH_OFF &&
-        snapshot_is_possible(note->heap_used, unasked)) {
-        if (in_child) {
-            start(jni, &order, unasked ? IN_CHILD : IN_CHILD_OR_PAUSE, notes);
-        }
-    } else if (in_pause) {
-        start(jni, &order, IN_PAUSE, notes);
+    enum place place = look_place_if_due(note);
+    if (place != PLACE_NOWHERE) {
+        start(jni, &(struct look_order){.done = say_failure_once}, place, notes);
     }
 }

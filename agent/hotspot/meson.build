@@ -19,6 +19,7 @@ agent_sources += files(
   'ledger.c',
   'loaders.c',
   'look.c',
+  'look_cost.c',
   'mailbox.c',
   'methods.c',
   'objects.c',

@@ -31,12 +31,12 @@ static struct gc_counts advance(bool are_collections) {
 }
 
 static bool catch_up(struct error *err) {
-    uint32_t silent = heap.has_silent_collections ? advance(true).all : 0;
-    if (young_failed || (silent && !active)) {
+    struct gc_counts silent = heap.has_silent_collections ? advance(true) : (struct gc_counts){0};
+    if (young_failed || (silent.all && (!active || silent.full != 1))) {
         interval_lose_track();
     }
     young_failed = false;
-    return interval_catch_up(gen, silent, err);
+    return interval_catch_up(gen, silent.all, err);
 }
 
 static bool prepare(bool collects) {

@@ -6,9 +6,7 @@
 struct counting {
     const struct trace *trace;
     struct reach *reach;
-    uint32_t gen;
-    bool is_request;
-    size_t threads;
+    struct reach_order order;
     struct walk survivors, newborn, weakly_held;
     VEC(struct class_count) by_slot;
     struct range_count listed; /* What the table shows of classes that are never filler. */
@@ -29,9 +27,9 @@ static bool count_marked(struct counting *counting, struct error *err) {
             walk_add(&counting->weakly_held, stretch, stretch->bottom, split, FIRSTS_NONE, trace->weakly_held);
         }
     }
-    return walk_run(&counting->survivors, NULL, 0, counting->threads, err) &&
-           walk_run(&counting->newborn, NULL, 0, counting->threads, err) &&
-           walk_run(&counting->weakly_held, NULL, 0, counting->threads, err);
+    return walk_run(&counting->survivors, NULL, 0, counting->order.threads, err) &&
+           walk_run(&counting->newborn, NULL, 0, counting->order.threads, err) &&
+           walk_run(&counting->weakly_held, NULL, 0, counting->order.threads, err);
 }
 
 static void add_counts(struct counting *counting, const struct walk *walk, bool shown) {
@@ -55,7 +53,7 @@ static bool fill_counts(struct counting *counting) {
         return false;
     }
     add_counts(counting, &counting->survivors, true);
-    add_counts(counting, &counting->newborn, counting->is_request);
+    add_counts(counting, &counting->newborn, counting->order.is_request);
     VEC_EACH (count, &counting->by_slot) {
         count->slot = (uint32_t)(count - counting->by_slot.items);
         count->is = count->slot < trace->slot_limit && trace->guessed[count->slot] ? QUALITY_KEPT : QUALITY_EXACT;
@@ -76,24 +74,39 @@ static bool fill_births(struct counting *counting) {
             continue;
         }
         if (is_marked(trace->reached, object)) {
-            complete &= is_newborn(object) || births_add(whole, tracer->slot, tracer->birth, 1, tracer->weight);
+            complete &= is_newborn(object) || births_add(whole, tracer_birth(tracer, 1));
         } else if (!trace->weakly_held || !is_marked(trace->weakly_held, object)) {
             complete &= vec_push(&counting->reach->dead_tracers, tracer->serial);
         }
     }
     EACH_STRETCH (stretch) {
         uint32_t birth, slot = ledger_humongous_birth(stretch, &birth);
-        complete &= !slot || !is_marked(trace->reached, stretch->bottom) || births_add(whole, slot, birth, 1, 1);
+        complete &= !slot || !is_marked(trace->reached, stretch->bottom) ||
+                    births_add(whole, (struct birth_count){slot, birth, 1, 1, false});
     }
     VEC_EACH (count, &counting->newborn.counts) {
-        complete &= !counting->is_request ||
-                    births_add(whole, count->slot, counting->gen, (int32_t)count->objects, (double)count->objects);
+        complete &= !counting->order.is_request ||
+                    births_add(whole, (struct birth_count){count->slot, (uint32_t)counting->order.gen,
+                                                           (int32_t)count->objects, (double)count->objects, false});
     }
     return complete;
 }
 
+static bool find_dead_samples(struct counting *counting) {
+    const struct reach_order *order = &counting->order;
+    for (size_t i = 0; i < order->sample_count; i++) {
+        const struct followed *sample = &order->samples[i];
+        vm_addr object = sample->object ? *handle_slot(sample->object) : 0;
+        if (object && (sample->birth < order->gen || order->is_request) &&
+            !is_marked(counting->trace->reached, object) && !vec_push(&counting->reach->dead_samples, sample->id)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* Adds to `occupants` and to the table all that was allocated since the last collection. */
-static void count_allocations(struct counting *counting, const struct update *pending, struct range_count *occupants) {
+static void count_allocations(struct counting *counting, struct range_count *occupants) {
     struct update *table = counting->reach->table;
     struct walk walk = {0};
     struct error ignored;
@@ -102,14 +115,14 @@ static void count_allocations(struct counting *counting, const struct update *pe
             walk_add(&walk, stretch, ledger_counted_top(stretch), stretch->top, FIRSTS_NONE, NULL);
         }
     }
-    bool exact = !eden_is_sampled() && eden_plan(&walk) && walk_run(&walk, NULL, 0, counting->threads, &ignored);
+    bool exact = !eden_is_sampled() && eden_plan(&walk) && walk_run(&walk, NULL, 0, counting->order.threads, &ignored);
     const struct walk *allocated = exact ? &walk : &counting->newborn;
     allocations_add(allocated, table);
-    table->incomplete |= !vec_append(&table->allocations, &pending->allocations);
+    table->incomplete |= !vec_append(&table->allocations, &counting->order.pending->allocations);
     enum quality is = exact ? QUALITY_EXACT : eden_is_sampled() ? QUALITY_ESTIMATE : QUALITY_AT_LEAST;
-    table->allocations_are = quality_worse(is, pending->allocations_are);
+    table->allocations_are = quality_worse(is, counting->order.pending->allocations_are);
     table->orphans.is = quality_worse(is, table->orphans.is);
-    table->after_gap = pending->after_gap;
+    table->after_gap = counting->order.pending->after_gap;
     if (is == QUALITY_ESTIMATE) {
         struct range_count dead = eden_estimate_dead(counting->trace->reached, table);
         occupants->objects += dead.objects;
@@ -124,14 +137,14 @@ static void count_allocations(struct counting *counting, const struct update *pe
     walk_finish(&walk);
 }
 
-static void fill_orphans(struct counting *counting, const struct update *pending) {
+static void fill_orphans(struct counting *counting) {
     struct census_orphans *orphans = &counting->reach->table->orphans;
     struct range_count occupants = ledger_occupants();
     /* JDK 17's dead int[] and Object cannot be told from filler. After a gap, some of the heap was never counted. */
     bool sees_all = layout.release >= 21 && ledger_knows_occupants();
-    *orphans = (struct census_orphans){.gen = counting->gen, .is = sees_all ? QUALITY_EXACT : QUALITY_AT_LEAST};
-    if (counting->is_request) {
-        count_allocations(counting, pending, &occupants);
+    *orphans = (struct census_orphans){.gen = counting->order.gen, .is = sees_all ? QUALITY_EXACT : QUALITY_AT_LEAST};
+    if (counting->order.is_request) {
+        count_allocations(counting, &occupants);
     }
     if (occupants.objects > counting->listed.objects && occupants.bytes > counting->listed.bytes) {
         orphans->objects = (uint64_t)(occupants.objects - counting->listed.objects);
@@ -139,12 +152,12 @@ static void fill_orphans(struct counting *counting, const struct update *pending
     }
 }
 
-static bool fill(struct counting *counting, const struct update *pending) {
+static bool fill(struct counting *counting) {
     struct reach *reach = counting->reach;
-    if (!fill_counts(counting) || !fill_births(counting)) {
+    if (!fill_counts(counting) || !fill_births(counting) || !find_dead_samples(counting)) {
         return false;
     }
-    fill_orphans(counting, pending);
+    fill_orphans(counting);
     reach->table->is_whole = true;
     reach->era = ledger_era();
     reach->class_clock = classes_clock();
@@ -163,15 +176,10 @@ static struct reach *reach_create_empty(void) {
     return reach;
 }
 
-struct reach *reach_create(const struct trace *trace, uint64_t gen, bool is_request, const struct update *pending,
-                           size_t threads, struct error *err) {
-    struct counting counting = {.trace = trace,
-                                .reach = reach_create_empty(),
-                                .gen = (uint32_t)gen,
-                                .is_request = is_request,
-                                .threads = threads};
+struct reach *reach_create(const struct trace *trace, const struct reach_order *order, struct error *err) {
+    struct counting counting = {.trace = trace, .reach = reach_create_empty(), .order = *order};
     bool done = (counting.reach || error_no_memory(err)) && count_marked(&counting, err) &&
-                (fill(&counting, pending) || error_no_memory(err));
+                (fill(&counting) || error_no_memory(err));
     walk_finish(&counting.survivors);
     walk_finish(&counting.newborn);
     walk_finish(&counting.weakly_held);
@@ -187,6 +195,7 @@ void reach_destroy(struct reach *reach) {
         update_destroy(reach->table);
         vec_finish(&reach->corrections);
         vec_finish(&reach->dead_tracers);
+        vec_finish(&reach->dead_samples);
         free(reach);
     }
 }
@@ -225,8 +234,8 @@ static bool carry(struct wire *wire, struct reach *reach) {
            CARRY(wire, table->allocations_are) && CARRY(wire, table->bytes_per_sample) &&
            CARRY_VEC(wire, &table->allocations) && CARRY_VEC(wire, &table->whole.counts) &&
            CARRY_VEC(wire, &table->whole.births) && CARRY_VEC(wire, &reach->corrections) &&
-           CARRY_VEC(wire, &reach->dead_tracers) && CARRY(wire, reach->era) && CARRY(wire, reach->class_clock) &&
-           CARRY(wire, reach->objects) && CARRY(wire, reach->work_ns);
+           CARRY_VEC(wire, &reach->dead_tracers) && CARRY_VEC(wire, &reach->dead_samples) && CARRY(wire, reach->era) &&
+           CARRY(wire, reach->class_clock) && CARRY(wire, reach->objects) && CARRY(wire, reach->work_ns);
 }
 
 bool reach_send(struct reach *reach, reach_transfer *transfer, void *context) {

@@ -136,7 +136,7 @@ bool snapshot_fork(struct snapshot *snapshot, const int *descriptors, size_t cou
     struct span unused[MAX_LEFT_OUT];
     size_t unused_count = find_unused(unused);
     pid_t parent = getpid();
-    int64_t start = clock_ns();
+    int64_t start = clock_thread_ns();
     *snapshot = (struct snapshot){.pipe = ends[1], .heap_used = heap_used()};
     advise(unused, unused_count, MADV_DONTFORK);
     snapshot->pid = fork();
@@ -145,7 +145,7 @@ bool snapshot_fork(struct snapshot *snapshot, const int *descriptors, size_t cou
         return true;
     }
     advise(unused, unused_count, MADV_DOFORK);
-    snapshot->fork_ns = clock_ns() - start;
+    snapshot->fork_ns = clock_thread_ns() - start;
     snapshot->pipe = ends[0];
     close(ends[1]);
     if (snapshot->pid < 0) {

@@ -12,7 +12,7 @@ struct snapshot {
     pid_t pid; /* In the child, 0. */
     int pipe;
     uint64_t heap_used;
-    int64_t fork_ns;
+    int64_t fork_ns;              /* Of processor time. */
     const atomic_bool *cancelled; /* Set this after the fork: a read fails once it is true. */
     struct error failure;         /* Why a transfer has failed. */
 };

@@ -22,15 +22,19 @@ const tracer_list *tracers_all(void) {
     return &tracers;
 }
 
-bool births_add(struct population *population, uint32_t slot, uint32_t birth, int32_t samples, double weight) {
-    struct birth_count *last =
-        population->births.count ? &population->births.items[population->births.count - 1] : NULL;
-    if (last && last->slot == slot && last->birth == birth) {
-        last->samples += samples;
-        last->weight += weight;
+bool births_add(struct population *population, struct birth_count births) {
+    size_t count = population->births.count;
+    struct birth_count *last = count ? &population->births.items[count - 1] : NULL;
+    if (last && last->slot == births.slot && last->birth == births.birth && last->is_bound == births.is_bound) {
+        last->samples += births.samples;
+        last->weight += births.weight;
         return true;
     }
-    return vec_push(&population->births, (struct birth_count){slot, birth, samples, weight});
+    return vec_push(&population->births, births);
+}
+
+struct birth_count tracer_birth(const struct tracer *tracer, int32_t sign) {
+    return (struct birth_count){tracer->slot, tracer->birth, sign, sign * (double)tracer->weight, tracer->is_bound};
 }
 
 static void book(const struct tracer *tracer, int32_t sign, struct update *update) {
@@ -42,8 +46,7 @@ static void book(const struct tracer *tracer, int32_t sign, struct update *updat
     class->count += (uint32_t)sign;
     class->weight = class->count ? class->weight + sign * (double)tracer->weight : 0;
     largest_count = class->count > largest_count ? class->count : largest_count;
-    update->incomplete |=
-        !births_add(&update->changes, tracer->slot, tracer->birth, sign, sign * (double)tracer->weight);
+    update->incomplete |= !births_add(&update->changes, tracer_birth(tracer, sign));
 }
 
 size_t tracers_room(size_t count) {
@@ -52,12 +55,13 @@ size_t tracers_room(size_t count) {
     return vec_reserve(&tracers, tracers.count + count) ? count : 0;
 }
 
-void tracers_add(vm_addr object, uint32_t slot, uint32_t birth, float weight, struct update *update) {
-    if (!vec_extend(&classes, (size_t)slot + 1)) {
+void tracers_add(vm_addr object, struct birth_count birth, struct update *update) {
+    if (!vec_extend(&classes, (size_t)birth.slot + 1)) {
         update->incomplete = true;
         return;
     }
-    tracers.items[tracers.count] = (struct tracer){slots_take(object), ++last_serial, slot, birth, weight, false};
+    tracers.items[tracers.count] = (struct tracer){slots_take(object),  ++last_serial, birth.slot,    birth.birth,
+                                                   (float)birth.weight, false,         birth.is_bound};
     book(&tracers.items[tracers.count++], 1, update);
 }
 

@@ -12,6 +12,7 @@ struct tracer {
     float weight;
     /* A trace has found it dead. G1 may yet copy it, and then it keeps the copy from passing for a new survivor. */
     bool is_ghost;
+    bool is_bound; /* It may have been born earlier. */
 };
 
 /* In the order in which they were taken. */
@@ -21,7 +22,7 @@ typedef VEC(uint64_t) serial_list;
 const tracer_list *tracers_all(void);
 /* Makes room for `count` more, and says how many of them there is room for. */
 size_t tracers_room(size_t count);
-void tracers_add(vm_addr object, uint32_t slot, uint32_t birth, float weight, struct update *update);
+void tracers_add(vm_addr object, struct birth_count birth, struct update *update);
 /* Takes out those that the collector has cleared, among the ones born at `since` or later. */
 void tracers_reap(uint32_t since, struct update *update);
 /* Makes ghosts of these, given in rising order. */
@@ -34,4 +35,5 @@ void tracers_clear(void);
 void tracers_cut(struct walk *walk, uint32_t since);
 
 /* Adds to a list of births, merging with its last entry where it can. Returns false when memory runs out. */
-bool births_add(struct population *population, uint32_t slot, uint32_t birth, int32_t samples, double weight);
+bool births_add(struct population *population, struct birth_count births);
+struct birth_count tracer_birth(const struct tracer *tracer, int32_t sign);

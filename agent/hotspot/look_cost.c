@@ -1,0 +1,54 @@
+#include "agent/hotspot/look_cost.h"
+
+#include "agent/governor.h"
+#include "agent/hotspot/eden.h"
+#include "agent/hotspot/snapshot.h"
+#include "agent/options.h"
+#include "common/clock.h"
+
+/* A trace that takes less than this is not worth a fork. */
+#define BRIEF_NS (10 * NS_PER_MS)
+#define TYPICAL_OBJECT_BYTES 32
+
+/* By threads, by reachable objects, and by bytes in use. */
+static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {5e5, 12}, fork_cost = {2e6, 0.01};
+
+int64_t look_cost_of_fork(int64_t fork_ns) {
+    return 2 * fork_ns;
+}
+
+enum place look_place_on_request(uint64_t heap_used, bool writes_dump) {
+    bool is_brief = !writes_dump && forecast_ns(&trace_cost, (double)heap_used / TYPICAL_OBJECT_BYTES) <= BRIEF_NS;
+    return !is_brief && snapshot_is_possible(heap_used, false) ? PLACE_CHILD_OR_PAUSE : PLACE_PAUSE;
+}
+
+enum place look_place_if_due(const struct note *note) {
+    enum reach_mode mode = options_current()->reach;
+    /* A silent update has no counts to show until a trace has been made, whatever that costs. */
+    if (note->update->silent) {
+        return mode == REACH_OFF ? PLACE_PAUSE : look_place_on_request(note->heap_used, false);
+    }
+    int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
+    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
+    int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
+    /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
+    int64_t reserve_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
+    bool in_pause = governor_wants_reach_keeping(roots_ns + trace_ns, roots_ns + trace_ns, reserve_ns);
+    bool in_child =
+        governor_wants_reach_keeping(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns);
+    bool is_worth_a_fork = trace_ns > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns);
+    if ((in_pause || in_child) && is_worth_a_fork && snapshot_is_possible(note->heap_used, mode == REACH_AUTO)) {
+        return !in_child ? PLACE_NOWHERE : mode == REACH_AUTO ? PLACE_CHILD : PLACE_CHILD_OR_PAUSE;
+    }
+    return in_pause ? PLACE_PAUSE : PLACE_NOWHERE;
+}
+
+void look_cost_learn(const struct look_cost *cost) {
+    forecast_learn(&trace_cost, (double)cost->objects, cost->trace_ns);
+    if (cost->fork_ns >= 0) {
+        forecast_learn(&fork_cost, (double)cost->heap_used, cost->fork_ns);
+    }
+    if (cost->roots_ns >= 0) {
+        forecast_learn(&roots_cost, (double)cost->threads, cost->roots_ns);
+    }
+}
