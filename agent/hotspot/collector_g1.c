@@ -32,7 +32,8 @@ static vm_addr find_previous_marks(size_t heap_size) {
         if (marking % WORD || !vm_try_read(marking, words, sizeof words) || words[1] != heap.object) {
             continue;
         }
-        for (size_t i = 2; i + 1 < COUNT_OF(words); i++) {
+        /* From the end, because a bitmap's last word points to the bitmap itself. */
+        for (size_t i = COUNT_OF(words) - 2; i > 1; i--) {
             if (words[i] - marking < sizeof words && words[i + 1] - marking < sizeof words && covers_heap(words[i]) &&
                 covers_heap(words[i + 1])) {
                 return marking + i * WORD;
@@ -126,7 +127,14 @@ static mark_bitmap g1_survivors_of_full(const struct stretch *stretch) {
     if (!g1.previous_marks || vm_word(region + g1.marked_top) != stretch->top) {
         return NULL;
     }
-    return vm_pointer(vm_word(vm_word(g1.previous_marks) + offsetof(struct bitmap_object, bits)));
+    mark_bitmap marks = vm_pointer(vm_word(vm_word(g1.previous_marks) + offsetof(struct bitmap_object, bits)));
+    /* The closed part of the CDS archive is never marked, and all of it is live. */
+    for (size_t bit = heap_bit_of(stretch->bottom); bit < heap_bit_of(stretch->top); bit += 64) {
+        if (marks[bit / 64]) {
+            return marks;
+        }
+    }
+    return NULL;
 }
 
 const struct collector collector_g1 = {

@@ -254,9 +254,9 @@ static void report_estimates(const struct walk *survivors, struct update *update
         return;
     }
     VEC_EACH (first, &survivors->firsts) {
+        uint64_t objects = first->objects - (observed == QUALITY_AT_LEAST ? first->margin : 0);
         counts.items[first->slot] = first->objects;
-        add((struct allocation){first->slot, 0, first->objects, first->objects * ledger_mean_size(first->slot), 0},
-            update);
+        add((struct allocation){first->slot, 0, objects, objects * ledger_mean_size(first->slot), 0}, update);
     }
     double factor = scale_factor();
     VEC_EACH (sample, &watched) {

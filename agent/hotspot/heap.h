@@ -83,15 +83,3 @@ static inline bool is_marked(mark_bitmap bitmap, vm_addr object) {
     size_t bit = heap_bit_of(object);
     return bitmap[bit / 64] >> bit % 64 & 1;
 }
-
-/* The first marked address from `from` on, or `end` if there is none below it. */
-static inline vm_addr next_marked(mark_bitmap bitmap, vm_addr from, vm_addr end) {
-    for (size_t bit = heap_bit_of(from), last = heap_bit_of(end); bit < last; bit = (bit | 63) + 1) {
-        uint64_t bits = bitmap[bit / 64] >> bit % 64;
-        if (bits) {
-            bit += (size_t)__builtin_ctzll(bits);
-            return bit < last ? heap.start + (bit << layout.align_shift) : end;
-        }
-    }
-    return end;
-}

@@ -174,7 +174,7 @@ static void settle(struct cohort *cohort, struct pick *picks, const struct intak
     class->owed = fmax(class->owed + cohort->firsts, -3 * error);
     if (cohort->firsts >= 0.5 && cohort->firsts > 3 * error && !is_bound(intake)) {
         walk->firsts.items[walk->firsts.count++] =
-            (struct first_count){cohort->slot, (uint64_t)llround(cohort->firsts)};
+            (struct first_count){cohort->slot, (uint64_t)llround(cohort->firsts), (uint64_t)(3 * error)};
     }
 }
 

@@ -34,7 +34,7 @@ struct pick {
 
 struct first_count {
     uint32_t slot;
-    uint64_t objects;
+    uint64_t objects, margin; /* The margin is 0 unless the number is an estimate. */
 };
 
 /* In the results, entries for the same stretch and slot add up. */

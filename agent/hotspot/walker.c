@@ -347,7 +347,7 @@ static void hand_in(struct walker *walker) {
     VEC_EACH (index, &walker->used) {
         struct cell *cell = &walker->cells[*index];
         found->out_of_memory |=
-            firsts_in(cell) && !vec_push(&found->firsts, (struct first_count){cell->slot, firsts_in(cell)});
+            firsts_in(cell) && !vec_push(&found->firsts, (struct first_count){cell->slot, firsts_in(cell), 0});
         *cell = (struct cell){0};
     }
     walker->used.count = 0;

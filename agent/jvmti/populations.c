@@ -34,7 +34,7 @@ static void add_sampled_births(JNIEnv *jni, struct update *update, uint64_t gen,
             continue;
         }
         if (sample->is_judged) {
-            add_births(update, (struct birth_count){slot, (uint32_t)sample->birth, 1, sample->weight});
+            add_births(update, (struct birth_count){slot, (uint32_t)sample->birth, 1, sample->weight, false});
         }
         if (by_slot) {
             struct class_samples *sums = &by_slot[slot];
@@ -48,7 +48,7 @@ static void add_sampled_births(JNIEnv *jni, struct update *update, uint64_t gen,
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         uint64_t live = classes_record(slot)->startup_live;
         if (live) {
-            add_births(update, (struct birth_count){slot, 0, 1, (double)live});
+            add_births(update, (struct birth_count){slot, 0, 1, (double)live, false});
         }
     }
 }
@@ -67,7 +67,7 @@ void population_from_walk(JNIEnv *jni, struct update *update, const struct count
         by_slot[count->slot].bytes += count->bytes;
         if (has_birth) {
             add_births(update, (struct birth_count){count->slot, count->birth, (int32_t)count->objects,
-                                                    (double)count->objects});
+                                                    (double)count->objects, false});
         }
     }
     for (uint32_t slot = 0; slot < walk->slot_count; slot++) {
