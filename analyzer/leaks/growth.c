@@ -15,8 +15,34 @@ struct subject {
     const struct track *track;
     const struct cohorts *survivors; /* In the last table. NULL if unknown. */
     struct point live[TREND_POINTS_MAX], bytes[TREND_POINTS_MAX];
+    double work[TREND_POINTS_MAX];
     size_t count;
+    double start;
 };
+
+static struct point point_at_work(const struct subject *subject, const struct point *points, double work) {
+    size_t index = 0;
+    while (index + 1 < subject->count && subject->work[index] < work) {
+        index++;
+    }
+    return points[index];
+}
+
+/* By the time, or failing that by the work done. Either way the result is in time. */
+static struct trend judge_trend(const struct subject *subject, const struct point *points) {
+    struct trend trend = trend_judge(points, subject->count, subject->start);
+    if (trend.shape != TREND_LEVELS_OFF || !subject->history->timeline->has_work) {
+        return trend;
+    }
+    struct point by_work[TREND_POINTS_MAX];
+    for (size_t i = 0; i < subject->count; i++) {
+        by_work[i] = (struct point){subject->work[i], points[i].y};
+    }
+    struct trend other = trend_judge(by_work, subject->count, subject->start);
+    other.from = point_at_work(subject, points, other.from.x);
+    other.to = point_at_work(subject, points, other.to.x);
+    return other.shape >= TREND_UNPROVEN && other.to.x > other.from.x && other.to.y > other.from.y ? other : trend;
+}
 
 static double born_between(const struct subject *subject, const struct cohorts *cohorts, double from_x, double to_x) {
     const struct timeline *timeline = subject->history->timeline;
@@ -138,8 +164,8 @@ static double rise_along(const struct subject *subject, const struct point *poin
     return fmax(0, trend_slope(points + first, subject->count - first) * (trend->to.x - trend->from.x));
 }
 
-static struct growth judge_instances(const struct subject *subject, double start, bool is_array) {
-    struct growth growth = {.track = subject->track, .trend = trend_judge(subject->live, subject->count, start)};
+static struct growth judge_instances(const struct subject *subject, bool is_array) {
+    struct growth growth = {.track = subject->track, .trend = judge_trend(subject, subject->live)};
     growth.proof = judge_counts(subject, &growth.trend);
     if (growth.proof == PROOF_NONE && judge_survivors(subject, &growth.trend)) {
         growth.proof = PROOF_SURVIVORS;
@@ -152,11 +178,11 @@ static struct growth judge_instances(const struct subject *subject, double start
 }
 
 /* A few arrays can hold a leak among many that do not. Growing arrays are copied, so their ages say nothing. */
-static void judge_sizes(const struct subject *subject, double start, struct growth *growth) {
-    struct trend trend = trend_judge(subject->bytes, subject->count, start);
+static void judge_sizes(const struct subject *subject, struct growth *growth) {
+    struct trend trend = judge_trend(subject, subject->bytes);
     enum growth_proof proof = trend.shape == TREND_UNPROVEN ? PROOF_WANTING : PROOF_SIZE;
     if (trend.shape < TREND_UNPROVEN) {
-        trend = trend_judge_doubling(subject->bytes, subject->count, start);
+        trend = trend_judge_doubling(subject->bytes, subject->count, subject->start);
         proof = PROOF_DOUBLING;
     }
     if (trend.shape == TREND_NONE) {
@@ -184,7 +210,7 @@ static bool has_stopped_since(struct subject *subject, const struct growth *grow
         return false;
     }
     points[subject->count] = bound;
-    return trend_judge(points, subject->count + 1, subject->history->timeline->moments.items[0].x).shape <
+    return trend_judge(points, subject->count + 1, subject->start).shape <
            TREND_UNPROVEN;
 }
 
@@ -196,15 +222,16 @@ struct growth growth_judge(const struct history *history, const struct track *tr
     struct subject subject = {.history = history, .track = track, .survivors = track_cohorts(track, last)};
     for (size_t i = 0; i <= last; i++) {
         if (!isnan(track->live[i])) {
+            subject.work[subject.count] = history->points.items[i]->work;
             subject.live[subject.count] = (struct point){history_x(history, i), track->live[i]};
             subject.bytes[subject.count++] = (struct point){history_x(history, i), track->bytes[i]};
         }
     }
-    double start = history->timeline->moments.items[0].x;
+    subject.start = history->timeline->moments.items[0].x;
     bool is_array = text_ends_with(track->name, "[]");
-    struct growth growth = judge_instances(&subject, start, is_array);
+    struct growth growth = judge_instances(&subject, is_array);
     if (is_array && growth.proof == PROOF_NONE) {
-        judge_sizes(&subject, start, &growth);
+        judge_sizes(&subject, &growth);
     }
     if (growth.proof != PROOF_NONE && has_stopped_since(&subject, &growth, later)) {
         growth.proof = PROOF_NONE;

@@ -1,5 +1,8 @@
 #include "analyzer/leaks/timeline.h"
 
+#include "analyzer/leaks/trend.h"
+
+#include <math.h>
 #include <string.h>
 
 #define PICKS_MAX 1024
@@ -86,6 +89,30 @@ static void set_clock(struct timeline *timeline) {
     }
 }
 
+static double allocated_before(const struct moment *moment) {
+    int64_t now = moment_table(moment)->event.heap_before, then = moment_table(moment - 1)->event.heap_after;
+    return then >= 0 && now > then ? (double)(now - then) : 0;
+}
+
+/* A program that shares its machine, or is slowed by its own leak, leaks less per second but the same per request.
+ * One that has gone quiet is another matter: its growth may have been all the work there was. */
+static void set_work_clock(struct timeline *timeline) {
+    struct moment *first = timeline->moments.items, *warm = first, *last = first + timeline->moments.count - 1;
+    for (; warm < last && warm->x < first->x + TREND_WARM_UP * (last->x - first->x); warm++) {
+        warm->work = warm->x;
+    }
+    double thirds[3] = {0}, length = last->x - warm->x, done = 0;
+    for (const struct moment *moment = warm + 1; length > 0 && moment <= last; moment++) {
+        thirds[(int)fmin(2, 3 * (moment->x - warm->x) / length)] += allocated_before(moment);
+    }
+    double all = thirds[0] + thirds[1] + thirds[2];
+    timeline->has_work = timeline->timed && fmin(thirds[0], fmin(thirds[1], thirds[2])) > all / 6;
+    for (struct moment *moment = warm; timeline->has_work && moment <= last; moment++) {
+        done += moment > warm ? allocated_before(moment) : 0;
+        moment->work = warm->x + length * done / all;
+    }
+}
+
 static int compare_numbered_names(const void *left, const void *right) {
     return strverscmp((*(struct series *const *)left)->input.name, (*(struct series *const *)right)->input.name);
 }
@@ -124,6 +151,7 @@ bool timelines_open(struct timelines *timelines, char *const *operands, size_t c
     }
     VEC_EACH (run, &timelines->runs) {
         set_clock(run);
+        set_work_clock(run);
     }
     return true;
 }

@@ -10,12 +10,14 @@ struct moment {
     struct series *series;
     size_t index;
     double x;     /* Seconds in a timed run, or else `gen`. It never falls. */
+    double work;  /* `x` as it would be had the program run at one speed since its warm-up. See `has_work`. */
     uint64_t gen; /* For histograms and dumps: the position, from 1. */
 };
 
 struct timeline {
     VEC(struct moment) moments; /* Never empty. */
     bool timed;
+    bool has_work; /* The program stayed busy, so what it allocated is a measure of the work that it did. */
 };
 
 struct timelines {

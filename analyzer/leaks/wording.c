@@ -172,6 +172,12 @@ static const char *describe_basis(struct inquiry *inquiry, const struct verdict 
     return *main_class ? inquiry_text(inquiry, "%s, %s", main_class, text) : text;
 }
 
+/* One that gives at least ten tables in a run of this length. */
+static const char *suggest_interval(const struct timeline *timeline) {
+    double seconds = timeline->timed ? timeline_last(timeline)->x - timeline->moments.items[0].x : 10;
+    return seconds < 1 ? "10ms" : seconds < 10 ? "100ms" : seconds < 100 ? "1s" : seconds < 600 ? "10s" : "1m";
+}
+
 static void note_only_kept(struct inquiry *inquiry, struct summary *summary) {
     const struct timeline *timeline = summary->verdict->timeline;
     const struct series_table *early = moment_table(&timeline->moments.items[timeline->moments.count / 4]);
@@ -183,14 +189,10 @@ static void note_only_kept(struct inquiry *inquiry, struct summary *summary) {
                          "are no evidence.",
                          format_size(early->bytes).text, format_size(last->bytes).text);
     }
-    double seconds =
-        timeline->timed ? fmax(1, floor((timeline_last(timeline)->x - timeline->moments.items[0].x) / 10)) : 10;
     summary->notes[summary->note_count++] =
-        timeline_has_gens(timeline) ? inquiry_text(inquiry,
-                                                   "To settle it, record with the agent option reach=%.0fs, which "
-                                                   "finds what is reachable at that interval.",
-                                                   fmin(seconds, 60))
-                                    : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
+        timeline_has_gens(timeline)
+            ? inquiry_text(inquiry, "To settle it, record with the agent option reach=%s, which finds what is reachable at that interval.", suggest_interval(timeline))
+            : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
 }
 
 static void note_too_few(struct inquiry *inquiry, struct summary *summary) {
@@ -209,7 +211,7 @@ static void note_too_few(struct inquiry *inquiry, struct summary *summary) {
         source == SOURCE_DUMP ? "To see what holds the memory in one dump, use gcprof retained."
         : source == SOURCE_HISTOGRAM
             ? "Take more histograms, at even intervals. Ten are plenty."
-            : "Run for longer, or get more tables with the agent option reach=1s or a smaller -Xmn.";
+            : "Run for longer, or get more collections with a smaller -Xmn.";
 }
 
 static void note_healthy(struct inquiry *inquiry, struct summary *summary) {

@@ -87,7 +87,7 @@ function dominatorsCard(dump) {
     const parent = path[branch.depth - 1];
     path[branch.depth] = parent ? {
       label: `${branch.field}: ${branchType(branch)}`, title: `${branch.field}: ${formatCount(branch.count)} × ${branch.type}`,
-      hue: branch.depth > 1 ? parent.hue : [215, 36, 165, 270, 95, 330][parent.children.length % 6],
+      hue: [215, 165, 36, 270, 95, 330][(branch.depth + 2 * parent.children.length) % 6],
     } : {label: "heap", title: "All that is reachable", hue: 215};
     Object.assign(path[branch.depth], {bytes: branch.retained, parent, children: []});
     parent?.children.push(path[branch.depth]);
