@@ -78,7 +78,7 @@ struct destination *destination_create(const char *pattern, mode_t mode, bool at
         error_no_memory(err);
         return NULL;
     }
-    memcpy(destination->pattern, pattern, strlen(pattern));
+    memcpy(destination->pattern, pattern, strlen(pattern) + 1);
     destination->kind = file_kind(pattern);
     destination->must_stand_alone = true;
     parts_init(&destination->parts, destination->pattern, mode);

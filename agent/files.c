@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -44,17 +43,21 @@ bool file_is_hprof(const char *name) {
     return file_kind(name) == FILE_HPROF || file_kind(name) == FILE_HPROF_GZ;
 }
 
-/* Spelled as in the names of the JVM's own log files. */
-static char start_time[32];
+static time_t start_time;
 
-static void note_start_time(void) {
-    time_t now = time(NULL);
+__attribute__((constructor)) static void note_start_time(void) {
+    start_time = time(NULL);
+}
+
+/* Spelled as in the names of the JVM's own log files. */
+static int print_start_time(char *out, size_t room) {
+    char text[32];
     struct tm local;
-    strftime(start_time, sizeof start_time, "%Y-%m-%d_%H-%M-%S", localtime_r(&now, &local));
+    strftime(text, sizeof text, "%Y-%m-%d_%H-%M-%S", localtime_r(&start_time, &local));
+    return snprintf(out, room, "%s", text);
 }
 
 bool file_expand(struct path *path, const char *pattern, uint64_t gen, struct error *err) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     size_t length = 0;
     path->text[0] = '\0';
     for (const char *at = pattern; *at; at++) {
@@ -62,8 +65,7 @@ bool file_expand(struct path *path, const char *pattern, uint64_t gen, struct er
         size_t room = sizeof path->text - length;
         int escape = at[0] == '%' && at[1] && strchr("ptn%", at[1]) ? *++at : 0;
         if (escape == 't') {
-            pthread_once(&once, note_start_time);
-            length += (size_t)snprintf(end, room, "%s", start_time);
+            length += (size_t)print_start_time(end, room);
         } else if (escape == 'p' || escape == 'n') {
             length += (size_t)snprintf(end, room, "%" PRIu64, escape == 'p' ? (uint64_t)getpid() : gen);
         } else {
@@ -105,10 +107,23 @@ bool file_is_stream(const char *name) {
            (stat(name, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)));
 }
 
+/* In a JVM that was started with stderr closed, the file would take its number, and get the application's errors. */
+static int open_high(const char *name, int flags, mode_t mode) {
+    int fd = open(name, flags | O_CLOEXEC, mode);
+    if (fd < 0 || fd > STDERR_FILENO) {
+        return fd;
+    }
+    int high = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(fd);
+    return high;
+}
+
 int file_open_stream(const char *name, struct error *err) {
     int named = named_descriptor(name);
-    int fd =
-        named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (named == STDERR_FILENO) {
+        return named;
+    }
+    int fd = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : open_high(name, O_WRONLY | O_NOCTTY, 0);
     if (fd < 0) {
         error_errno(err, "cannot write %s", name);
     }
@@ -148,7 +163,7 @@ static bool names_a_file(const char *name) {
 int file_create(struct path *path, unsigned *number, mode_t mode, struct error *err) {
     struct path name;
     for (; names_a_file(path->text) && number_name(&name, path->text, *number); ++*number) {
-        int fd = open(name.text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        int fd = open_high(name.text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL, mode);
         if (fd >= 0) {
             *path = name;
             return fd;

@@ -28,7 +28,8 @@ bool file_expand(struct path *path, const char *pattern, uint64_t gen, struct er
 bool file_varies(const char *pattern);
 /* Whether the name is a pipe, a device or an open descriptor such as /dev/stderr. Those are written as they are. */
 bool file_is_stream(const char *name);
-/* Returns a descriptor, or -1. Opening a pipe waits for its reader. */
+/* Returns a descriptor, or -1. Opening a pipe waits for its reader. Stderr is returned as it is, not to be closed,
+ * so that it follows the application's redirections. */
 int file_open_stream(const char *name, struct error *err);
 /* Creates the first free one of the names from `*number` on, where 0 is the plain name. Updates the path and the
  * number to those taken. Returns a descriptor, or -1. */

@@ -184,7 +184,8 @@ uint64_t output_lost_tables(void) {
 
 /* A writer that loses a table queues a message about it, which the second round waits for. */
 bool output_flush(int64_t deadline_ns) {
-    return spool_flush_all(deadline_ns) && spool_flush_all(deadline_ns);
+    spool_flush_all(deadline_ns);
+    return spool_flush_all(deadline_ns);
 }
 
 void output_say(const char *format, ...) {

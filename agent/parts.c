@@ -15,7 +15,7 @@ static const char *current_name(const struct parts *parts) {
 }
 
 static void close_part(struct parts *parts) {
-    if (parts->fd >= 0) {
+    if (parts->fd > STDERR_FILENO) {
         close(parts->fd);
         if (parts->size == 0 && parts->names.count > 0) {
             unlink(current_name(parts));
@@ -90,7 +90,8 @@ static bool copy(int from, int to, size_t size) {
 }
 
 static bool write_chunk(int fd, const char *name, const struct chunk *chunk, struct error *err) {
-    if (chunk->size > file_room(fd)) {
+    /* The line that says a disk is nearly full may have to go to that very disk. */
+    if (chunk->kind != CHUNK_MESSAGE && chunk->size > file_room(fd)) {
         return error_set(err, "%s: the disk is nearly full, or the file is at its size limit", name);
     }
     bool whole =

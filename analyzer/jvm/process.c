@@ -96,6 +96,9 @@ bool process_init(struct process *process, const char *pid, struct error *err) {
     if (status_number(process, "Tgid:\t", 10, 0) != number || process_mentions(process, "status", "State:\tZ")) {
         return error_set(err, "there is no process %d", process->pid);
     }
+    if (process_mentions(process, "status", "State:\tT")) {
+        return error_set(err, "process %d is stopped, so it cannot answer", process->pid);
+    }
     process->inner_pid = (int)status_number(process, "NStgid:\t", 10, number);
     process->uid = (uid_t)status_number(process, "Uid:\t", 10, 0);
     process->gid = (gid_t)status_number(process, "Gid:\t", 10, 0);

@@ -9,7 +9,7 @@ def extra_s(setup: Setup, program: str, *arguments: harness.Argument, flags: lis
     rounds = [[bench.time_command(command)[0] for command in commands] for _ in range(setup.runs)]
     without, idle = (min(times) for times in zip(*rounds))
     bench.figure("run time without the agent", without, "s")
-    return idle - without
+    return float(idle - without)
 
 
 def class_loading(setup: Setup) -> None:

@@ -126,6 +126,10 @@ def test_attach_waits_for_a_jvm_that_is_starting(jvm):
 def test_what_is_no_jvm_gets_no_signal():
     with Process(["cat"]) as program:
         assert f"process {program.pid} is not a JVM" in refusal("attach", program.pid)
+        os.kill(program.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, program.pid, os.WSTOPPED)
+        assert "is stopped" in refusal("ctl", program.pid, "on")
+        os.kill(program.pid, signal.SIGCONT)
         program.finish()
     assert "there is no process" in refusal("ctl", program.pid, "on")
     assert "not a process id" in refusal("ctl", "java", "on")

@@ -59,9 +59,10 @@ def test_an_installation_works_and_can_be_moved(jvm, prefix):
     check_analyzer(jvm, prefix.rename(prefix.with_name("moved")))
 
 
-def test_without_its_agent_the_analyzer_says_where_it_looked(tmp_path):
+def test_the_agent_is_found_by_the_environment_or_beside_the_analyzer(tmp_path):
     analyzer = shutil.copy(BUILD / "analyzer/gcprof", tmp_path)
-    assert "GCPROF_AGENT: missing.so" in run([analyzer, "run", "true"], env={"GCPROF_AGENT": "missing.so"}, status=2).stderr
+    refused = run([analyzer, "run", "true"], env={"GCPROF_AGENT": "missing.so"}, status=2)
+    assert "GCPROF_AGENT: missing.so" in refused.stderr
     shutil.copy(AGENT, tmp_path)
     assert f"{tmp_path}/libgcprof.so" in run([analyzer, "run", "printenv", "JAVA_TOOL_OPTIONS"]).stdout
     assert names(tmp_path) == ["gcprof", "libgcprof.so"]

@@ -140,8 +140,21 @@ def test_a_closed_pipe_is_said_once(jvm):
 
 
 def test_a_closed_stderr_does_no_harm(jvm):
-    script = '"$@" 2> >(exec true)'
-    assert run(["bash", "-c", script, "bash", *jvm.command("Obedient", "gc 5", "exit 3")], status=3).stdout == "gc done\n"
+    command = ["bash", "-c", '"$@" 2> >(exec true)', "bash", *jvm.command("Obedient", "gc 5", "exit 3")]
+    assert run(command, status=3).stdout == "gc done\n"
+
+
+def test_a_file_does_not_take_the_place_of_a_closed_stderr(jvm):
+    command = jvm.command("Obedient", "gc", "nonsense", agent="file=run.jsonl")
+    run(["sh", "-c", 'exec "$@" 2>&-', "sh", *command], cwd=jvm.directory, status=1)
+    assert "IllegalArgumentException: nonsense" not in (jvm.directory / "run.jsonl").read_text()
+    assert gens(jvm.directory / "run.jsonl") == [1]
+
+
+def test_stderr_on_a_nearly_full_disk_still_gets_the_message(jvm):
+    script = 'mount -t tmpfs -o size=1m none /mnt && head -c 1000k /dev/zero >/mnt/a && "$@" 2>/mnt/log; cat /mnt/log'
+    log = run([*unshare("--mount"), "sh", "-c", script, "sh", *jvm.command("Obedient", "gc 3", "exit 0")]).stdout
+    assert log.count("the disk is nearly full") == 1 and text_tables(log) == []
 
 
 def test_a_stalled_reader_costs_tables_and_nothing_else(jvm):

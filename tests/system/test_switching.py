@@ -18,7 +18,7 @@ def test_every_shape_of_native_method_is_bound(jvm):
                                           "nowhere false", "unrelated 42", "unrelated unbound", "loader 0"]
     assert kinds(jvm.directory / "run.jsonl") == [(2, "full"), (4, "full"), *[(5, "request")] * 4]
     assert names(jvm.directory) == ["näme 😀.txt", "plain.1.hprof", "plain.hprof", "run.jsonl"]
-    for expected in ("DumpHeap: no file name", "missing/heap.hprof: No such file", "DumpHeap(J)I: it must take a String"):
+    for expected in ("DumpHeap: no file name", "missing/heap.hprof: No such file", "(J)I: it must take a String"):
         assert sum(expected in message for message in result.messages) == 1
 
 
@@ -48,7 +48,7 @@ def test_looking_for_native_methods_keeps_nothing_of_unloaded_classes(jvm):
 
     def allocated(agent):
         report = jvm.run("Reloading", 10_000, agent=agent, flags=flags).stdout
-        return sum(int(size) for size in re.findall(r"^- +(?:Class|Internal|Serviceability) .*\n(?:.*\n)*? +\(malloc=(\d+)", report, re.MULTILINE))
+        return sum(map(int, re.findall(r"\n- +(?:Class|Internal) \([^-]*?\(malloc=(\d+)", report)))
 
     assert 0 < allocated("off") < allocated(None) + 1_000_000
 
@@ -76,4 +76,5 @@ def test_the_c_sample(jvm):
 def test_without_a_jvm_the_calls_fail_and_say_so():
     script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).ReportHeapSummary())"
     result = run([sys.executable, "-c", script, AGENT])
-    assert (result.stdout, result.stderr) == ("-1\n", "gcprof: ReportHeapSummary: no JVM has loaded gcprof as an agent\n")
+    assert result.stdout == "-1\n"
+    assert result.stderr == "gcprof: ReportHeapSummary: no JVM has loaded gcprof as an agent\n"

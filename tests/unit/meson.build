@@ -4,6 +4,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 unit_tests = {
   'dominators': [],
   'hprof': [],
+  'files': files('../../agent/files.c'),
   'map': [],
   'outlet': [],
   'root_table': files('../../agent/root_table.c'),
