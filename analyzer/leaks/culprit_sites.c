@@ -27,7 +27,7 @@ void culprit_sites_find(struct inquiry *inquiry, const struct census *census, st
     VEC(struct finding_site) places = {0};
     for (size_t i = 0; i < census->site_count; i++) {
         const struct census_site *site = &census->sites[i];
-        double stayed = leader->proof >= PROOF_SIZE || leader->proof == PROOF_BACKLOG
+        double stayed = leader->by_size || leader->proof == PROOF_BACKLOG
                             ? (double)site->live
                             : births_between(site->births, site->birth_count, from, to);
         if (stayed <= 0 || !allocates(site, leader->track->name)) {

@@ -181,18 +181,19 @@ static struct growth judge_instances(const struct subject *subject, bool is_arra
 static void judge_sizes(const struct subject *subject, struct growth *growth) {
     struct trend trend = judge_trend(subject, subject->bytes);
     enum growth_proof proof = trend.shape == TREND_UNPROVEN ? PROOF_WANTING : PROOF_SIZE;
-    if (trend.shape < TREND_UNPROVEN) {
-        trend = trend_judge_doubling(subject->bytes, subject->count, subject->start);
+    struct trend doubling = trend_judge_doubling(subject->bytes, subject->count, subject->start);
+    if (trend.shape < TREND_NOISY && doubling.shape == TREND_STEADY) {
+        trend = doubling;
         proof = PROOF_DOUBLING;
     }
-    if (trend.shape == TREND_NONE) {
+    if (trend.shape < TREND_UNPROVEN) {
         return;
     }
     double live = rise_along(subject, subject->live, &trend);
     /* If their number rises as well, the counts have been heard and have lost to the ages. */
     bool overruled = growth->trend.shape >= TREND_UNPROVEN && ask_ages(subject, &growth->trend) == AGES_DISAGREE;
     if (!overruled) {
-        *growth = (struct growth){subject->track, proof, trend, live, trend.to.y - trend.from.y};
+        *growth = (struct growth){subject->track, proof, trend, true, live, trend.to.y - trend.from.y};
     }
 }
 
@@ -202,10 +203,9 @@ static bool has_stopped_since(struct subject *subject, const struct growth *grow
     if (!later || growth->proof == PROOF_DOUBLING || !names_find(&later->names, subject->track->name, &number)) {
         return false;
     }
-    bool by_size = growth->proof == PROOF_SIZE;
     const struct track *track = &later->tracks.items[number];
-    struct point *points = by_size ? subject->bytes : subject->live;
-    struct point bound = {history_x(later, 0), by_size ? track->bytes[0] : track->live[0]};
+    struct point *points = growth->by_size ? subject->bytes : subject->live;
+    struct point bound = {history_x(later, 0), growth->by_size ? track->bytes[0] : track->live[0]};
     if (bound.y >= growth->trend.to.y + trend_rate(&growth->trend) * (bound.x - growth->trend.to.x) / 2) {
         return false;
     }

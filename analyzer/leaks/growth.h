@@ -18,7 +18,8 @@ enum growth_proof {
 struct growth {
     const struct track *track;
     enum growth_proof proof;
-    struct trend trend; /* Of instances, or of bytes for the last two proofs. */
+    struct trend trend;
+    bool by_size; /* The trend is one of bytes, and not of instances. */
     double live, bytes; /* Gained over the stretch of `trend`. */
 };
 

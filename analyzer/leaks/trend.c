@@ -125,13 +125,14 @@ static bool keeps_rising(const struct window *floor) {
         }
     }
     double last_pause = floor->points[floor->count - 1].x - level.x;
-    if (step_count < (floor->count < ENOUGH_POINTS ? 2 : 3) ||
+    bool pauses = fmax(longest_pause, last_pause) > 1.5 * JITTER * span_of(floor);
+    if ((pauses && step_count < (floor->count < ENOUGH_POINTS ? 2 : 3)) ||
         fmax(longest_pause, last_pause) > PAUSE_MAX * span_of(floor) ||
         last_pause > fmax(PLATEAU * floor->run, 1.5 * longest_pause)) {
         return false;
     }
     /* Where the window cuts a staircase is chance, so its pace is that of the steps' tops. */
-    bool in_steps = step_count >= 3 && longest_pause > 1.5 * JITTER * span_of(floor);
+    bool in_steps = pauses && step_count >= 3;
     return keeps_its_pace(in_steps ? &(struct window){steps, step_count, floor->run} : floor);
 }
 

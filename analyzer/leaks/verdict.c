@@ -110,7 +110,7 @@ static bool find_growths(struct verdict *verdict, const struct history *later, s
 
 /* Growth after the warm-up, in a form that can be compared: what a class never gave back, without the gaps. */
 static void fill_curve(const struct history *history, const struct growth *growth, double *curve) {
-    const double *figures = growth->proof >= PROOF_SIZE ? growth->track->bytes : growth->track->live;
+    const double *figures = growth->by_size ? growth->track->bytes : growth->track->live;
     size_t start = history->marks[MARK_START];
     double floor = INFINITY;
     for (size_t point = history->marks[MARK_END] + 1; point-- > start;) {

@@ -52,7 +52,7 @@ static const char *describe_rise(struct inquiry *inquiry, const struct timeline 
         [PROOF_SURVIVORS] = "Instances that stay",
         [PROOF_DOUBLING] = "In ever larger steps, as when one array is outgrown again and again, the size",
     };
-    struct figure (*figure_of)(double) = growth->proof >= PROOF_SIZE ? size_of : count_of;
+    struct figure (*figure_of)(double) = growth->by_size ? size_of : count_of;
     bool estimated = growth->trend.shape == TREND_NOISY || growth->proof == PROOF_SURVIVORS ||
                      growth->track->latest.live_is == QUALITY_ESTIMATE;
     const char *mark = estimated ? "~" : "";
@@ -92,7 +92,7 @@ static const char *describe_cause(struct inquiry *inquiry, const struct suspect 
         return " WeakHashMap entries keep pace; those stay while a value refers to its key, or until a dead key is "
                "collected.";
     }
-    if (leader->proof < PROOF_SIZE && leader->track->latest.age_is != QUALITY_UNKNOWN &&
+    if (!leader->by_size && leader->track->latest.age_is != QUALITY_UNKNOWN &&
         leader->track->latest.gens > 2) {
         return inquiry_text(inquiry, " Survivors of %s%s different collections are alive.",
                             leader->track->latest.age_is == QUALITY_EXACT ? "" : "at least ",
