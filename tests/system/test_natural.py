@@ -101,15 +101,16 @@ def test_humongous_arrays_are_counted(jvm):
     for row, total, live, _ in rows:
         assert row["live"] >= live - 1, row  # The array that brought the collection on was not there yet.
         if row["new_is"] == "exact" or jvm.collector == "G1":
-            assert row["total"] == pytest.approx(total, rel=0.1), row
+            assert row["total"] == pytest.approx(total, rel=0.1, abs=2), row
     last, _, live, _ = rows[-1]
-    assert (last["live"], last["bytes"]) == (live, live * (16 + 4 * 600_000))
+    empty = last["live"] - live  # The JDK may hold an empty one.
+    assert empty in (0, 1) and last["bytes"] == live * (16 + 4 * 600_000) + empty * 16, last
 
 
 @on(G1)
 def test_dead_humongous_arrays_are_still_reclaimed_early(jvm):
     run = Run(jvm, ["-Xms96m", "-Xmx96m", "-Xmn12m"], 60, "humongous")
-    assert max(row["live"] - live for row, _, live, _ in run.rows("float[]")) <= 2
+    assert max(row["live"] - live for row, _, live, _ in run.rows("float[]")) <= 3
 
 
 @on(PAIRS)

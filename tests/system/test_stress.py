@@ -8,13 +8,19 @@ from remote import assert_agrees_with_jcmd, command, run_until
 EVERYTHING = ["objects", "threads", "virtual", "loaders", "humongous", "critical", "full"]
 CHECKED = ["-Xcheck:jni", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyAfterGC"]
 HEAP = ["-Xms64m", "-Xmx64m", "-Xmn12m"]
+UNLOADED = "unloading class Throwaway$"
 
 
-def churn(jvm, kinds, flags, collections):
+def churn(jvm, kinds, flags, collections, logged=()):
+    """Runs for so many collections, and on until the JVM has logged each of `logged`."""
     recording = jvm.directory / "run.jsonl"
-    with jvm.start("Turmoil", *kinds, agent="summary,file=run.jsonl", flags=[*HEAP, *flags]) as program:
+    flags = [*HEAP, *flags, "-Xlog:gc,class+unload:gc.log"]
+    with jvm.start("Turmoil", *kinds, agent="summary,file=run.jsonl", flags=flags) as program:
         program.expect("gen ")
         run_until(program, collections)
+        while not all(text in (jvm.directory / "gc.log").read_text() for text in logged):
+            assert (gen := command(program, "n")) < 100 * collections, f"the JVM did not log {logged}"
+            run_until(program, gen + 20)
         command(program, "p")
         assert_agrees_with_jcmd(jvm, program, recording)
         run_until(program, command(program, "r") + 3)  # So that it exits in full flight.
@@ -38,15 +44,12 @@ def test_everything_at_once_under_the_jvms_own_checks(jvm):
 
 @on(PAIRS)
 def test_class_unloading_by_the_metadata_threshold(jvm):
-    churn(jvm, ["objects", "loaders"], ["-XX:MetaspaceSize=2m", "-XX:MaxMetaspaceFreeRatio=50",
-                                        "-XX:MinMetaspaceFreeRatio=10", "-Xlog:gc,class+unload:gc.log"], 120)
-    log = (jvm.directory / "gc.log").read_text()
-    assert "Metadata GC Threshold" in log and "unloading class Throwaway$" in log
+    threshold = ["-XX:MetaspaceSize=2m", "-XX:MaxMetaspaceFreeRatio=50", "-XX:MinMetaspaceFreeRatio=10"]
+    churn(jvm, ["objects", "loaders"], threshold, 120, ["Metadata GC Threshold", UNLOADED])
 
 
 @on(G1)
 def test_class_unloading_between_mixed_collections(jvm):
     marking = ["-XX:-G1UseAdaptiveIHOP", "-XX:InitiatingHeapOccupancyPercent=0", "-XX:G1HeapWastePercent=0",
-               "-XX:MaxTenuringThreshold=1", "-Xlog:gc:gc.log"]
-    churn(jvm, ["objects", "loaders", "virtual"], marking, 200)
-    assert "(Mixed)" in (jvm.directory / "gc.log").read_text()
+               "-XX:MaxTenuringThreshold=1"]
+    churn(jvm, ["objects", "loaders", "virtual"], marking, 200, ["(Mixed)", UNLOADED])

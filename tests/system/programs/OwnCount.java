@@ -36,7 +36,7 @@ public class OwnCount {
         final Object[] held;
         final long[] births, sizes;
         final Runnable make;
-        long total, reported;
+        long total, reported, added, lastSize = -1;
         int slot;
 
         Tally(Class<?> type, int slots, IntFunction<Object> maker) {
@@ -50,15 +50,19 @@ public class OwnCount {
         void put(int index) {
             slot = index;
             births[index] = Beans.gen();
-            sizes[index] = Beans.allocatedBy(make);
+            // A call that makes the compiler run allocates for that too, so a size counts once it is seen twice.
+            do {
+                sizes[index] = lastSize;
+                lastSize = Beans.allocatedBy(make);
+                total++;
+            } while (lastSize != sizes[index]);
             held[index] = made;
             made = null;
-            total++;
         }
 
         /** Fills the next slots, and overwrites the oldest once all are taken. */
         void add(int count) {
-            for (int i = 0; i < count; i++) put((int) (total % held.length));
+            for (int i = 0; i < count; i++) put((int) (added++ % held.length));
         }
 
         void clear() {
@@ -86,9 +90,7 @@ public class OwnCount {
     /** Its nodes are the JDK's, so only another oracle can count them. */
     static final ConcurrentSkipListMap<Integer, Object> uncounted = new ConcurrentSkipListMap<>();
 
-    static Tally tally(Class<?> type, int slots, IntFunction<Object> maker) throws ClassNotFoundException {
-        // Loading a class allocates, which must not pass for the size of its first instance.
-        Class.forName(type.getName());
+    static Tally tally(Class<?> type, int slots, IntFunction<Object> maker) {
         Tally tally = new Tally(type, slots, maker);
         tallies.add(tally);
         return tally;
@@ -110,7 +112,6 @@ public class OwnCount {
         Tally wide = tally(Wide[].class, 2, i -> new Wide[700_000 + i]);
         Tally manyLeaked = tally(ManyLeaked.class, 8_000 * rounds, i -> new ManyLeaked());
         Tally manyQueued = tally(ManyQueued.class, 25_000, i -> new ManyQueued());
-        Beans.allocatedBy(() -> {});
 
         Random random = new Random(1);
         startup.add(100);
