@@ -21,7 +21,8 @@ static void spread_add(struct birth_spread *spread, const struct census_births *
     for (size_t i = 0; i < count; i++) {
         uint64_t first = births[i].first + shift, end = births[i].last + shift + 1;
         for (uint64_t range = first / length; range * length < end && range < CENSUS_MAX_BIRTHS; range++) {
-            double overlap = fmin((double)end, (double)((range + 1) * length)) - fmax((double)first, (double)(range * length));
+            double overlap =
+                fmin((double)end, (double)((range + 1) * length)) - fmax((double)first, (double)(range * length));
             spread->counts[range] += (double)births[i].count * overlap / ((double)births[i].last - births[i].first + 1);
         }
     }
@@ -36,8 +37,8 @@ static size_t spread_list(struct birth_spread *spread, uint64_t gen) {
         running += spread->counts[range];
         uint64_t own = (uint64_t)llround(running) - listed, last = (range + 1) * length - 1;
         if (own) {
-            spread->births[count++] = (struct census_births){(uint32_t)(range * length),
-                                                             (uint32_t)(last > gen && gen >= range * length ? gen : last), own};
+            spread->births[count++] = (struct census_births){
+                (uint32_t)(range * length), (uint32_t)(last > gen && gen >= range * length ? gen : last), own};
         }
         listed += own;
     }
@@ -49,7 +50,8 @@ void census_sum_begin(struct census_sum *sum, uint64_t gen) {
     sum->parts = sum->partial_parts = 0;
     sum->classes.count = sum->site_spreads.count = 0;
     VEC_EACH (site, &sum->sites.sums) {
-        site->site = (struct census_site){.id = site->site.id, .class_name = site->site.class_name, .stack = site->site.stack};
+        site->site =
+            (struct census_site){.id = site->site.id, .class_name = site->site.class_name, .stack = site->site.stack};
     }
 }
 
@@ -129,14 +131,14 @@ static bool add_site(struct census_sum *sum, struct census_site site, uint64_t s
     return true;
 }
 
-bool census_sum_add(struct census_sum *sum, const struct census *census, bool partial, enum stride stride) {
+bool census_sum_add(struct census_sum *sum, const struct census *census, enum stride stride) {
     uint64_t shift = sum->census.event.gen - census->event.gen;
     sum->parts++;
-    sum->partial_parts += partial;
+    sum->partial_parts += census->partial;
     add_totals(sum, census);
     bool ok = true;
     for (size_t i = 0; ok && i < census->row_count; i++) {
-        ok = add_row(sum, census->rows[i], shift, partial, stride);
+        ok = add_row(sum, census->rows[i], shift, census->partial, stride);
     }
     for (size_t i = 0; ok && i < census->site_count; i++) {
         ok = add_site(sum, census->sites[i], shift);

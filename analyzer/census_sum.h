@@ -11,8 +11,8 @@ struct birth_spread {
 
 struct class_total {
     struct census_row row;
-    size_t parts; /* How many tables of this sum hold the class. */
-    size_t last_part;
+    size_t partial_parts; /* How many of the partial tables hold the class. */
+    size_t last_part;     /* The last table that does, from 1 up. */
     struct birth_spread spread;
 };
 
@@ -37,6 +37,6 @@ enum stride {
 /* Starts again from nothing. `gen` must be the highest of the tables to come. Their ages stay, so their births move. */
 void census_sum_begin(struct census_sum *sum, uint64_t gen);
 /* These return false or NULL when memory runs out. */
-bool census_sum_add(struct census_sum *sum, const struct census *census, bool partial, enum stride stride);
+bool census_sum_add(struct census_sum *sum, const struct census *census, enum stride stride);
 const struct census *census_sum_end(struct census_sum *sum);
 void census_sum_finish(struct census_sum *sum);

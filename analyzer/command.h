@@ -78,6 +78,7 @@ extern const struct command command_show;
 extern const struct command command_gcs;
 extern const struct command command_diff;
 extern const struct command command_sites;
+extern const struct command command_merge;
 extern const struct command command_leaks;
 extern const struct command command_check;
 extern const struct command command_report;

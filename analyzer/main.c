@@ -6,8 +6,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &command_run,   &command_attach, &command_ctl,    &command_show,   &command_gcs,      &command_diff, &command_sites,
-    &command_leaks, &command_check,  &command_report, &command_export, &command_retained, &command_why,  &command_refs,
+    &command_run,   &command_attach, &command_ctl,      &command_show,  &command_gcs,
+    &command_diff,  &command_sites,  &command_leaks,    &command_check, &command_report,
+    &command_merge, &command_export, &command_retained, &command_why,   &command_refs,
 };
 
 static void print_help(FILE *out) {

@@ -16,19 +16,38 @@ const struct census_run unknown_run = {.java_version = "", .collector = "", .eng
 static const struct series_reader *const readers[] = {
     &hprof_series_reader,
     &recording_reader,
+    &text_reader,
+    &histogram_reader,
 };
 
-static bool list_tables(struct series *series, struct error *err) {
+static bool refuse_foreign(const struct input *input, struct error *err) {
+    if (input->size >= 2 && (memcmp(input->data, "\xFF\xFE", 2) == 0 || memcmp(input->data, "\xFE\xFF", 2) == 0)) {
+        return error_set(err, "line 1: the text is UTF-16; convert it with iconv -f UTF-16 -t UTF-8");
+    }
+    return error_set(err, "line 1: not a recording, gcprof's text, a class histogram or an HPROF dump");
+}
+
+static bool open_reader(struct series *series, struct error *err) {
     for (size_t i = 0; i < COUNT_OF(readers) && !series->reader; i++) {
         series->reader = readers[i]->recognises(&series->input) ? readers[i] : NULL;
     }
+    return series->reader ? series->reader->open(series, err) : refuse_foreign(&series->input, err);
+}
+
+static void close_reader(struct series *series) {
+    if (series->state) {
+        series->reader->close(series->state);
+    }
+    series->state = NULL;
+    series->reader = NULL;
+    vec_finish(&series->tables);
+}
+
+static bool list_tables(struct series *series, struct error *err) {
     if (!series->input.size) {
         return error_set(err, "it is empty");
     }
-    if (!series->reader) {
-        return error_set(err, "line 1: not a recording, gcprof's text, a class histogram or an HPROF dump");
-    }
-    if (!series->reader->open(series, err)) {
+    if (!open_reader(series, err)) {
         return false;
     }
     if (!series->tables.count) {
@@ -118,17 +137,41 @@ struct series *series_open(const char *operand, struct error *err) {
     return finish_opening(series, ok, err);
 }
 
+struct series *series_open_growing(const char *path, struct error *err) {
+    struct series *series = calloc(1, sizeof *series);
+    if (series) {
+        series->path = strdup(path);
+    }
+    if (!(series && series->path ? series_grow(series, err) : error_no_memory(err))) {
+        series_destroy(series);
+        return NULL;
+    }
+    return series;
+}
+
+bool series_grow(struct series *series, struct error *err) {
+    bool continues = series->reader && series->reader->list_more;
+    if (!continues) {
+        close_reader(series);
+    }
+    input_close(&series->input);
+    if (!input_open(&series->input, series->path, err)) {
+        return false;
+    }
+    /* Until its first line is whole, a file could be anything. */
+    bool ok = continues ? series->reader->list_more(series, err)
+                        : !memchr(series->input.data, '\n', series->input.size) || open_reader(series, err);
+    return ok || error_prefix(err, "%s", series->input.name);
+}
+
 void series_destroy(struct series *series) {
     if (!series) {
         return;
     }
-    if (series->state) {
-        series->reader->close(series->state);
-    }
+    close_reader(series);
     if (series->path) {
         input_close(&series->input);
     }
-    vec_finish(&series->tables);
     free(series->path);
     free(series);
 }
@@ -139,4 +182,12 @@ const struct census *series_read(struct series *series, size_t index, struct err
         error_prefix(err, "%s", series->input.name);
     }
     return census;
+}
+
+void series_table_describe(const struct series_table *table, struct census *census) {
+    census->event = table->event;
+    census->live = table->live;
+    census->bytes = table->bytes;
+    census->live_is = table->live_is;
+    census->partial = table->partial;
 }

@@ -46,6 +46,10 @@ struct series *series_open(const char *operand, struct error *err);
 struct series *series_create(const struct input *input, struct error *err);
 void series_destroy(struct series *series);
 
+/* For a file that is still being written: it may have no table yet, and nothing is said. */
+struct series *series_open_growing(const char *path, struct error *err);
+bool series_grow(struct series *series, struct error *err);
+
 /* Whether another operand names the same input, and then, what it picks there. */
 bool series_is_named(const struct series *series, const char *operand);
 bool series_choose(struct series *series, const char *operand, struct error *err);
@@ -68,9 +72,14 @@ struct series_reader {
     /* Sets `source` and `state`, and fills `tables`. */
     bool (*open)(struct series *series, struct error *err);
     const struct census *(*read)(struct series *series, size_t index, struct error *err);
+    /* Adds the tables of an input that has grown. Without it, the input is opened anew. */
+    bool (*list_more)(struct series *series, struct error *err);
     /* Also called after a failed `open`. */
     void (*close)(void *state);
 };
+
+/* Copies into the census what the list of tables already says. */
+void series_table_describe(const struct series_table *table, struct census *census);
 
 /* For a reader that knows nothing about the run. */
 extern const struct census_run unknown_run;

@@ -192,12 +192,16 @@ static bool describe_path(struct site_place *place, struct census_stack stack) {
         frame_print(out, &stack.frames[i]);
         fputs(i ? ";" : "", out);
     }
-    if (!close_text(out, &place->path, true)) {
-        return false;
-    }
-    out = open_memstream(&place->stack, &size);
-    if (out) {
-        stack_print(out, stack, SHOWN_FRAMES, 0);
+    return close_text(out, &place->path, true) != NULL;
+}
+
+static bool describe_callers(struct site_place *place, struct census_stack callers) {
+    size_t size = 0;
+    FILE *out = open_memstream(&place->stack, &size);
+    for (size_t i = 0; out && i < callers.depth && i < SHOWN_FRAMES; i++) {
+        fputs("from ", out);
+        frame_print(out, &callers.frames[i]);
+        fputs(i + 1 == SHOWN_FRAMES && i + 1 < callers.depth ? " ...\n" : "\n", out);
     }
     return close_text(out, &place->stack, true) != NULL;
 }
@@ -207,7 +211,7 @@ bool site_place_init(struct site_place *place, struct census_stack stack, enum s
     if (grouping == GROUP_CLASS || !stack.depth) {
         return true;
     }
-    const struct census_frame *caller = caller_of(stack), *frame = caller ? caller : stack.frames;
+    const struct census_frame *caller = caller_of(stack), *frame = stack.frames;
     place->method = stack.frames->method;
     place->caller = caller ? caller->method : NULL;
     /* A precision of 0 prints nothing for an unknown line. */
@@ -215,7 +219,11 @@ bool site_place_init(struct site_place *place, struct census_stack stack, enum s
         place->source = NULL;
         return false;
     }
-    return grouping != GROUP_PATH || describe_path(place, stack);
+    if (grouping == GROUP_PATH) {
+        return describe_path(place, stack) &&
+               describe_callers(place, (struct census_stack){frame + 1, stack.depth - 1});
+    }
+    return !caller || describe_callers(place, (struct census_stack){caller, 1});
 }
 
 void site_place_finish(struct site_place *place) {

@@ -111,7 +111,8 @@ struct census {
 
     const struct census_row *rows; /* In no set order. */
     size_t row_count;
-    size_t unlisted_rows; /* Classes that a text table only summed up. */
+    bool partial;         /* Only some classes have a row, as in a table read back from text. */
+    size_t unlisted_rows; /* How many others there are, if known. */
     const struct census_site *sites;
     size_t site_count;
     enum quality sites_live_is; /* QUALITY_KEPT while dead old samples may still be counted, else an estimate. */

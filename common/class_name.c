@@ -124,17 +124,29 @@ static char *own_name(char *name) {
     return own;
 }
 
-static void shorten_packages(char *name, size_t width) {
-    size_t now = text_width(name);
-    for (char *at = name, *dot; now > width && (dot = strchr(at, '.')); at++) {
-        if (dot > at) {
-            at += text_next_character(at) - at;
-            *dot = '\0';
-            now -= text_width(at);
-            *dot = '.';
-            erase(at, (size_t)(dot - at));
-        }
+/* Where the packages end: at the last dot, or in "java.util.List.add", at the one before the class. */
+static size_t packages_length(const char *name) {
+    const char *last = strrchr(name, '.'), *previous = last ? memrchr(name, '.', (size_t)(last - name)) : NULL;
+    const char *before_last = previous ? previous + 1 : name;
+    if (!last || !last[1]) {
+        return 0;
     }
+    bool is_method = *before_last >= 'A' && *before_last <= 'Z' && !(last[1] >= 'A' && last[1] <= 'Z');
+    return (size_t)((is_method ? before_last : last + 1) - name);
+}
+
+static void shorten_packages(char *name, size_t width) {
+    size_t now = text_width(name), kept = strlen(name) - packages_length(name);
+    char *to = name, *from = name;
+    for (const char *end = name + strlen(name) - kept; now > width && from < end; *to++ = '.') {
+        char *dot = strchr(from, '.');
+        *dot = '\0';
+        size_t initial = *from ? (size_t)(text_next_character(from) - from) : 0;
+        now -= text_width(from + initial);
+        to = (char *)memmove(to, from, initial) + initial;
+        from = dot + 1;
+    }
+    erase(to, (size_t)(from - to));
 }
 
 char *class_name_fit(const char *name, size_t width) {
@@ -144,9 +156,8 @@ char *class_name_fit(const char *name, size_t width) {
     }
     erase_address(fitted);
     shorten_packages(fitted, width);
-    char *last_dot = strrchr(fitted, '.');
-    if (last_dot && last_dot[1] && text_width(fitted) > width) {
-        erase(fitted, (size_t)(last_dot + 1 - fitted));
+    if (text_width(fitted) > width) {
+        erase(fitted, packages_length(fitted));
     }
     if (text_width(fitted) > width) {
         erase(fitted, (size_t)(own_name(fitted) - fitted));

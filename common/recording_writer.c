@@ -85,7 +85,7 @@ static json_t *table_of(const struct census *census, uint64_t step) {
             return NULL;
         }
     }
-    if (census->unlisted_rows && json_object_set_new(table, "partial", json_true()) != 0) {
+    if (census->partial && json_object_set_new(table, "partial", json_true()) != 0) {
         json_decref(table);
         return NULL;
     }

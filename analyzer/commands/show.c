@@ -1,7 +1,14 @@
+#include "analyzer/follow.h"
 #include "analyzer/rows.h"
 #include "analyzer/series.h"
 #include "analyzer/terminal.h"
 #include "common/text_table.h"
+
+#include <unistd.h>
+
+#define CLEAR_SCREEN "\033[H\033[J"
+/* What a table takes beside its rows, with a few sites. */
+#define FRAME_LINES 12
 
 static const struct column columns[] = {
     {"gen", NULL, COLUMN_ORDINAL, 0, NULL},       {"class", NULL, COLUMN_NAME, 0, NULL},
@@ -74,6 +81,28 @@ static bool show_input(const struct show *show, const char *operand, bool all, s
     return ok;
 }
 
+/* A terminal shows the latest table in place, like top. Anything else gets every table as it comes. */
+static bool follow(struct show *show, const struct arguments *arguments, struct error *err) {
+    struct follower follower = {.path = arguments->operands[0]};
+    bool in_place = !show->rows && isatty(STDOUT_FILENO), all = arguments_get(arguments, "all"), ok = true;
+    for (size_t first = 0; ok && (ok = follower_wait(&follower, &first, err)) && first != SIZE_MAX; all = false) {
+        size_t count = follower.series->tables.count;
+        if (in_place) {
+            progress_clear();
+            fputs(CLEAR_SCREEN, stdout);
+            if (!arguments_get(arguments, "top") && terminal_lines() > FRAME_LINES) {
+                show->view.top = terminal_lines() - FRAME_LINES;
+            }
+        }
+        for (size_t i = in_place ? count - 1 : all ? 0 : first; ok && i < count; i++) {
+            ok = show_table(show, follower.series, i, err);
+        }
+        ok = ok && (fflush(stdout) == 0 || error_errno(err, "cannot write the output"));
+    }
+    follower_finish(&follower);
+    return ok;
+}
+
 static int run(const struct arguments *arguments, struct error *err) {
     struct show show = {.unshaped = {.format = arguments->format}};
     bool ok = arguments_view(arguments, &show.view, err);
@@ -81,7 +110,10 @@ static int run(const struct arguments *arguments, struct error *err) {
         show.rows = rows_create(columns, COUNT_OF(columns), &show.unshaped, err);
         ok = show.rows != NULL;
     }
-    ok = ok && show_input(&show, arguments->operands[0], arguments_get(arguments, "all"), err) &&
+    ok = ok &&
+         (arguments_get(arguments, "follow")
+              ? follow(&show, arguments, err)
+              : show_input(&show, arguments->operands[0], arguments_get(arguments, "all"), err)) &&
          (!show.rows || rows_print(show.rows, err));
     rows_destroy(show.rows);
     return status_of(ok);
@@ -89,12 +121,17 @@ static int run(const struct arguments *arguments, struct error *err) {
 
 const struct command command_show = {
     .name = "show",
-    .usage = "INPUT [--all]",
+    .usage = "INPUT [--all] [--follow]",
     .summary = "One summary, or all of them",
     .details = "--sort takes bytes, live, new, total, age, gens or class.",
     .min_operands = 1,
     .max_operands = 1,
-    .options = (const struct command_option[]){{"all", 'a', NULL, "Show every table"}, {0}},
+    .options =
+        (const struct command_option[]){
+            {"all", 'a', NULL, "Show every table"},
+            {"follow", 'f', NULL, "Show new tables as the agent writes them, until Ctrl-C"},
+            {0},
+        },
     .prints_table = true,
     .run = run,
 };

@@ -233,5 +233,6 @@ const struct series_reader recording_reader = {
     .recognises = recognises,
     .open = open_recording,
     .read = read_table,
+    .list_more = list_more,
     .close = close_recording,
 };

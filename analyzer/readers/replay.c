@@ -282,10 +282,7 @@ const struct census *replay_census(struct replay *replay, const struct series_ta
         return NULL;
     }
     struct census *census = &replay->census;
-    census->event = table->event;
-    census->live = table->live;
-    census->bytes = table->bytes;
-    census->live_is = table->live_is;
+    series_table_describe(table, census);
     census->rows = replay->rows.items;
     census->row_count = replay->rows.count;
     census->sites = replay->site_rows.items;

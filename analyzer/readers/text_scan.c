@@ -22,6 +22,12 @@ const char *words_at(const struct words *words, size_t index) {
     return index < words->count ? words->items[index] : "";
 }
 
+void words_join(const struct words *words, size_t start, size_t end) {
+    for (size_t i = start + 1; i < end; i++) {
+        words->items[i - 1][strlen(words->items[i - 1])] = ' ';
+    }
+}
+
 bool parse_grouped(const char *word, uint64_t *count) {
     char digits[32];
     size_t length = 0;
@@ -95,7 +101,8 @@ void scan_include(struct scan *scan, const struct words *words) {
 /* A log outlives its JVMs. Where Gen or the time falls back, another one has started. */
 static bool assign_run(struct scan *scan) {
     size_t count = scan->series->tables.count;
-    const struct census_event *event = &scan->table.event, *last = count ? &scan->series->tables.items[count - 1].event : NULL;
+    const struct census_event *event = &scan->table.event,
+                              *last = count ? &scan->series->tables.items[count - 1].event : NULL;
     if (!last || event->gen < last->gen || (event->time_s >= 0 && event->time_s < last->time_s)) {
         struct census_run *run = malloc(sizeof *run);
         if (!run || !vec_push(&scan->runs, run)) {

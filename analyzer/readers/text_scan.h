@@ -21,6 +21,11 @@ enum scan_state {
     SCAN_INSIDE,
 };
 
+/* How often a name and loader came before, in the last read that had them. */
+struct identity_use {
+    uint64_t read, count;
+};
+
 struct scan {
     struct series *series;
     const struct text_format *format;
@@ -36,7 +41,7 @@ struct scan {
     VEC(struct census_row) rows;
 
     struct names texts, identities;
-    VEC(size_t) identity_reads; /* By identity: the last read that used it. */
+    VEC(struct identity_use) uses; /* By the identity's number. */
     size_t reads;
     VEC(struct census_run *) runs;
 };
@@ -66,5 +71,7 @@ void scan_end(struct scan *scan);
 size_t words_find(const struct words *words, size_t start, const char *word);
 /* "" past the end. */
 const char *words_at(const struct words *words, size_t index);
+/* Makes the words up to `end` part of the one at `start`. Kotlin and Groovy allow spaces in names. */
+void words_join(const struct words *words, size_t start, size_t end);
 /* Digits, with or without commas. */
 bool parse_grouped(const char *word, uint64_t *count);

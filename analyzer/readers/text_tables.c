@@ -12,7 +12,8 @@
 /* A logger may leave no space after its prefix. */
 static size_t find_ending(const struct words *words, const char *ending, const char *next) {
     size_t at = 0;
-    while (at < words->count && !(text_ends_with(words->items[at], ending) && text_starts_with(words_at(words, at + 1), next))) {
+    while (at < words->count &&
+           !(text_ends_with(words->items[at], ending) && text_starts_with(words_at(words, at + 1), next))) {
         at++;
     }
     return at;
@@ -38,7 +39,8 @@ static int64_t size_at(const struct words *words, size_t at) {
 
 static bool read_kind(const char *word, enum census_kind *kind) {
     for (*kind = 0; *kind < KIND_COUNT; ++*kind) {
-        if (*word == '(' && text_starts_with(word + 1, kind_names[*kind]) && !strcmp(word + 1 + strlen(kind_names[*kind]), ")")) {
+        if (*word == '(' && text_starts_with(word + 1, kind_names[*kind]) &&
+            !strcmp(word + 1 + strlen(kind_names[*kind]), ")")) {
             return true;
         }
     }
@@ -49,8 +51,9 @@ static bool read_heading(struct scan *scan, const struct words *words) {
     uint64_t gen = 0;
     enum census_kind kind = KIND_YOUNG;
     size_t at = 0;
-    while (at < words->count && !(text_ends_with(words->items[at], "GC") && parse_grouped(words_at(words, at + 1), &gen) &&
-                                  read_kind(words_at(words, at + 2), &kind))) {
+    while (at < words->count &&
+           !(text_ends_with(words->items[at], "GC") && parse_grouped(words_at(words, at + 1), &gen) &&
+             read_kind(words_at(words, at + 2), &kind))) {
         at++;
     }
     /* A dump's heading says "after GC 3 (full)". */
@@ -152,10 +155,7 @@ static void read_row(struct scan *scan, const struct words *words) {
     if (end - gen_at > 2 && *words->items[end - 1] == '@') {
         row.loader = words->items[--end] + 1;
     }
-    /* Kotlin and Groovy allow spaces in names. Splitting left a NUL after each word. */
-    for (size_t i = gen_at + 1; i + 1 < end; i++) {
-        words->items[i][strlen(words->items[i])] = ' ';
-    }
+    words_join(words, gen_at + 1, end);
     row.name = words->items[gen_at + 1];
     scan->seen_live += row.live;
     scan->seen_bytes += row.bytes;
@@ -194,7 +194,8 @@ static bool read_totals(struct scan *scan, const struct words *words) {
     struct series_table *table = &scan->table;
     size_t at = find_ending(words, "Total", "objects:") + 2;
     /* Without what follows, the number or its "kept" may have been cut off. */
-    if (words_find(words, 0, "Orphaned") == words->count || !take_count(words, &(size_t){at + 1}, &table->live, &table->live_is)) {
+    if (words_find(words, 0, "Orphaned") == words->count ||
+        !take_count(words, &(size_t){at + 1}, &table->live, &table->live_is)) {
         return false;
     }
     if (strcmp(words_at(words, at + 1), "kept") == 0) {
