@@ -122,7 +122,8 @@ class Result:
         return [line for line in self.stderr.splitlines() if line.startswith("gcprof: ")]
 
     def __repr__(self) -> str:
-        return f"{self.command}\nstatus {self.status}\nstdout: {self.stdout[-3000:]}\nstderr: {self.stderr[-3000:]}"
+        stdout = "\n".join(self.stdout.splitlines()[-25:])[-3000:]
+        return f"{self.command}\nstatus {self.status}\nstdout: {stdout}\nstderr: {self.stderr[-3000:]}"
 
 
 class Process:

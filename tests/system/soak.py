@@ -87,8 +87,8 @@ class Session:
         return ["attach", "toggle", "summary", "dump", *["compare"] * (self.jvm.collector in DIRECT)]
 
     def act(self, action: str) -> None:
-        remote.run_until(self.program, self.gen() + self.random.randint(1, 5))
         getattr(self, action)()
+        remote.run_until(self.program, self.gen() + self.random.randint(2, 4))
         self.tally[action] += 1
 
     def memory_mb(self) -> tuple[float, float]:
@@ -124,6 +124,7 @@ class Session:
         """Does everything once, and then goes on at random."""
         with self.program:
             self.program.expect("gen ")
+            remote.run_until(self.program, self.gen() + 2)
             if not self.recordings:
                 self.act("attach")
             first_gen = self.gen()

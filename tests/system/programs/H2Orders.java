@@ -8,7 +8,7 @@ import java.util.SplittableRandom;
 /** Transactions on the latest orders in an H2 database in memory. Usage: H2Orders ROWS TRANSACTIONS */
 public class H2Orders {
     private final SplittableRandom random = new SplittableRandom(1);
-    private final Connection database = DriverManager.getConnection("jdbc:h2:mem:orders");
+    private final Connection database = DriverManager.getConnection("jdbc:h2:mem:orders;DB_CLOSE_ON_EXIT=FALSE");
     private final PreparedStatement insert, delete, update, query;
     private final int rows;
     private long next;
