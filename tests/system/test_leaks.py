@@ -1,19 +1,17 @@
 """`leaks` and `check`: on real JVMs, and on histograms whose answer is known. tests/bench/leaks.py runs the whole corpus."""
 import math
-import re
-import shutil
 
 import pytest
 
 from corpus import CASES
-from harness import collections, gcprof, gcprof_csv, gcprof_json, table
+from harness import ROOT, gcprof, gcprof_csv, gcprof_json
 from histograms import histogram, write_histograms
 
 
 def order_leak(step):
     return {"[B": (5000 + 3000 * step, 64), "java.lang.String": (5000 + 3000 * step, 24),
             "com.shop.Line": (3000 * step, 24), "com.shop.Order": (1000 * step, 32),
-            "com.shop.Price": (min(step, 3) * 50_000, 24), "com.shop.Job": (20_000 + step * 7 % 5 * 4000, 32)}
+            "com.shop.Price": (min(step, 2) * 50_000, 24), "com.shop.Job": (20_000 + step * 7 % 5 * 4000, 32)}
 
 
 def healthy(step):
@@ -24,8 +22,7 @@ def healthy(step):
 @pytest.mark.parametrize("count", [5, 8, 12])
 def test_a_leak_in_histograms_is_one_suspect(tmp_path, count):
     # In the order that a shell gives: h1, h10, h11, h2.
-    files = sorted(write_histograms(tmp_path, order_leak, count + 4)[:count] if count > 8 else
-                   write_histograms(tmp_path, lambda step: order_leak(step + 3), count))
+    files = sorted(write_histograms(tmp_path, order_leak, count))
     [row] = gcprof_csv("leaks", *files)
     assert list(row)[:4] == ["class", "bytes", "bytes_per_gc", "gens"]
     assert (row["class"], row["classes"], row["gens"]) == ("com.shop.Order", "4", "")
@@ -91,7 +88,7 @@ def test_bad_limit(tmp_path):
 def test_names_stay_text(tmp_path):
     files = write_histograms(tmp_path, lambda step: {"a.It's\x1b[2J$(x)": (9000 * step, 32)}, 8)
     text = gcprof("leaks", *files).stdout
-    assert "\x1b" not in text and r"""'a.It'\''s\u001b[2J$(x)'""" in text.replace("001B", "001b")
+    assert "\x1b" not in text and r"""'a.It'\''s\u001b[2J$(x)'""" in text
 
 
 @pytest.mark.parametrize("name", ["H2Statements", "Loaders", "Sawtooth"])
@@ -100,3 +97,28 @@ def test_corpus(jvm, name):
     leaking, sound = (case.record(jvm, form, 8) for form in ("leaking", "healthy"))
     assert gcprof_json("leaks", leaking)[0]["class"] == case.culprit
     assert gcprof_json("leaks", sound) == []
+
+
+def record_shop(jvm, options):
+    jvm.run(ROOT / "samples/LeakyShop.java", agent=options, flags=["-Xmx256m", "-Xmn16m"])
+
+
+def test_kept_figures_are_no_evidence(jvm):
+    record_shop(jvm, "summary,reach=off,file=run.jsonl")
+    assert gcprof_json("leaks", jvm.directory / "run.jsonl") == []
+    text = gcprof("check", jvm.directory / "run.jsonl", status=3).stdout
+    assert "reach=" in text and "no leak" not in text
+    gcprof("check", jvm.directory / "run.jsonl", "--max-growth", "1g", status=3)
+
+
+def test_rotated_parts_sites_and_a_dump(jvm):
+    record_shop(jvm, "summary,sites,reach=1ms,file=run.jsonl,maxsize=64k,dump,every=40,limit=1,file=heap.hprof")
+    parts = sorted(jvm.directory.glob("run*.jsonl"), reverse=True)
+    assert len(parts) > 1
+    [row] = gcprof_json("leaks", *parts, jvm.directory / "heap.hprof")
+    assert (row["class"], row["method"]) == ("LeakyShop$Session", "LeakyShop.serve")
+    assert row["path"].endswith("LeakyShop.listeners") and row["gens"] > 20
+    [retained] = gcprof_json("retained", jvm.directory / "heap.hprof", "--by", "class", "--include", row["class"])
+    assert row["retained"] == retained["retained"]
+    # Each session has an ArrayList and its array of ten, which make 104 bytes in all.
+    assert row["bytes"] == pytest.approx(104 * row["live"], rel=0.2)

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import ROOT, gcprof, gcprof_json, run
+from harness import ROOT, gcprof, run
 from histograms import write_histograms
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
@@ -76,3 +76,25 @@ def test_sorting_searching_and_comparing(tmp_path):
 def test_one_table(tmp_path):
     seen = visit(tmp_path, *write_histograms(tmp_path, lambda step: {"a.Only": (1, 16)}, 1))
     assert (seen["headline"], seen["sections"]) == ("too little evidence to judge", ["verdict", "classes"])
+
+
+def test_a_recording_and_a_dump(jvm):
+    jvm.run(ROOT / "samples/LeakyShop.java", flags=["-Xmx256m", "-Xmn16m"],
+            agent="summary,sites,reach=1ms,file=run.jsonl,dump,every=40,limit=1,file=heap.hprof")
+    recording, dump = jvm.directory / "run.jsonl", jvm.directory / "heap.hprof"
+    seen = visit(jvm.directory, recording, dump, script="""
+        seen.verdict = $("#verdict").textContent;
+        press("sites", "LeakyShop$Session");
+        seen.zoomed = $$("#sites .above").map(box => box.textContent);
+    """)
+    assert seen["sections"] == ["verdict", "growth", "births", "heap", "pauses", "classes", "diff", "sites",
+                                "retainers", "dominators", "retained"]
+    assert all(text in seen["verdict"] for text in ("LeakyShop$Session", "LeakyShop.serve", "LeakyShop.listeners"))
+    assert seen["zoomed"] == ["all", "LeakyShop.main", "LeakyShop.serve"]
+
+    seen = visit(jvm.directory, dump, script="""
+        seen.biggest = rowsOf("retainers")[0][0];
+        seen.tree = $("#dominators").textContent;
+    """)
+    assert seen["sections"] == ["verdict", "retainers", "dominators", "retained"]
+    assert seen["biggest"].startswith("LeakyShop.listeners") and "LeakyShop$Session.cart" in seen["tree"]

@@ -165,12 +165,12 @@ static void two_late_tables_suffice_with_births(void **state) {
 }
 
 static double stops_filling(uint32_t birth, uint32_t gen) {
-    return birth < 150 ? leak(birth, gen) : 0;
+    return birth < 170 ? leak(birth, gen) : 0;
 }
 
 static void kept_figures_can_show_that_growth_has_stopped(void **state) {
     (void)state;
-    struct simulation simulation = {.classes = {{"a.Page", stops_filling, 1}}, .reach_every = 10, .reach_until = 150};
+    struct simulation simulation = {.classes = {{"a.Page", stops_filling, 1}}, .reach_every = 10, .reach_until = 170};
     expect(&simulation, OUTCOME_HEALTHY, NOBODY);
     simulation.classes[0].alive = leak;
     expect(&simulation, OUTCOME_LEAK, NAMES("a.Page"));
