@@ -118,7 +118,9 @@ void count_walk_judge_samples(JNIEnv *jni, const struct count_walk *walk) {
         jlong tag = 0;
         if (is_on_trial(walk, &samples[i])) {
             (*walk->jvmti)->GetTag(walk->jvmti, samples[i].object, &tag);
-            samples[i].is_judged = tag_mark(tag) == walk->mark || !vec_push(&unreached, samples[i].id);
+            if (tag_mark(tag) == walk->mark || !vec_push(&unreached, samples[i].id)) {
+                followed_confirm(&samples[i]);
+            }
         }
     }
     followed_release();

@@ -4,6 +4,7 @@
 
 #include "agent/hotspot/humongous.h"
 #include "agent/jvmti/collections.h"
+#include "agent/jvmti/young_guard.h"
 #include "common/clock.h"
 #include "common/random.h"
 
@@ -36,11 +37,42 @@ static struct {
     uint64_t judged_pauses, random;
 } state = {.inbox_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 
+static uint64_t group_of(const struct followed *sample) {
+    return sample->labels[FOLLOWER_SITES] ? sample->labels[FOLLOWER_SITES] << 32 : sample->labels[FOLLOWER_ENGINE];
+}
+
+static void note_fate(const struct followed *sample, enum young_fate fate) {
+    if (beans_traits(0)->spares_weak) {
+        young_guard_note(group_of(sample), sample->size, fate);
+    }
+}
+
+double followed_odds(const struct followed *sample) {
+    return beans_traits(0)->spares_weak ? young_guard_odds(group_of(sample), sample->size) : 1;
+}
+
+void followed_confirm(struct followed *sample) {
+    if (!sample->is_judged) {
+        note_fate(sample, YOUNG_SURVIVED);
+    }
+    sample->is_judged = true;
+}
+
 static void let_go(JNIEnv *jni, struct followed *sample) {
+    if (sample->is_judged) {
+        note_fate(sample, YOUNG_SURVIVOR_GONE);
+    }
     if (sample->object) {
         (*jni)->DeleteWeakGlobalRef(jni, sample->object);
     }
     sample->weight = 0;
+}
+
+static void bury(JNIEnv *jni, struct followed *sample) {
+    if (!sample->is_judged) {
+        note_fate(sample, YOUNG_DIED);
+    }
+    let_go(jni, sample);
 }
 
 static void close_ranks(void) {
@@ -80,7 +112,7 @@ static void sweep(JNIEnv *jni) {
         if (sample->object ? (*jni)->IsSameObject(jni, sample->object, NULL)
                            : sample->humongous && !humongous_is_alive(sample->humongous)) {
             state.judged_pauses = sample->pauses < state.judged_pauses ? state.judged_pauses : sample->pauses + 1;
-            let_go(jni, sample);
+            bury(jni, sample);
         }
     }
     close_ranks();
@@ -123,6 +155,19 @@ static void post(JNIEnv *jni, struct followed *sample) {
     }
 }
 
+static bool is_admitted(struct followed *sample) {
+    uint64_t random = (uint64_t)clock_ns();
+    if (!survives_thinning(sample, state.least_interval, &random)) {
+        return false;
+    }
+    double chance = beans_traits(0)->spares_weak ? young_guard_admission(group_of(sample), sample->size) : 1;
+    if (random_fraction(&random) >= chance) {
+        return false;
+    }
+    sample->weight /= chance;
+    return true;
+}
+
 static void on_sample(JNIEnv *jni, const struct sample *sample) {
     struct followed followed = {.weight = sample->weight, .size = (uint64_t)sample->size, .birth = state.gen()};
     followed.pauses = collections_pauses();
@@ -130,8 +175,7 @@ static void on_sample(JNIEnv *jni, const struct sample *sample) {
         followed_labeler *labeler = state.labelers[i];
         followed.labels[i] = labeler ? labeler(jni, sample, followed.birth) : 0;
     }
-    uint64_t random = (uint64_t)clock_ns();
-    if (!survives_thinning(&followed, state.least_interval, &random)) {
+    if (!is_admitted(&followed)) {
         return;
     }
     if (followed.size > state.humongous_above) {
@@ -188,7 +232,7 @@ void followed_retire(JNIEnv *jni, const uint64_t *ids, size_t count) {
             next++;
         }
         if (next < count && ids[next] == sample->id) {
-            let_go(jni, sample);
+            bury(jni, sample);
         }
     }
     close_ranks();
@@ -200,7 +244,9 @@ void followed_judge(JNIEnv *jni, uint64_t pauses) {
     struct followed *samples = followed_hold(jni, &count);
     state.judged_pauses = pauses > state.judged_pauses ? pauses : state.judged_pauses;
     for (size_t i = 0; i < count; i++) {
-        samples[i].is_judged |= samples[i].object && samples[i].pauses < state.judged_pauses;
+        if (samples[i].object && samples[i].pauses < state.judged_pauses) {
+            followed_confirm(&samples[i]);
+        }
     }
     followed_release();
 }

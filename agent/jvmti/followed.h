@@ -31,11 +31,15 @@ bool followed_start(JNIEnv *jni, enum follower follower, followed_labeler *label
 /* What has been sampled is still followed. */
 void followed_stop(enum follower follower);
 
-/* Drops what has died, and returns the rest, which the caller may judge and must release. Allocating threads do not
+/* Drops what has died, and returns the rest, which the caller must release. Allocating threads do not
  * wait for it. Hold it before starting a JVMTI walk, which suspends other threads, not during one. */
 struct followed *followed_hold(JNIEnv *jni, size_t *count);
 void followed_release(void);
 
+/* How likely an unjudged sample is to be alive, by those like it. 1 where that is not known. */
+double followed_odds(const struct followed *sample);
+/* A walk has reached this sample of the table that the caller holds. */
+void followed_confirm(struct followed *sample);
 /* A walk has found these unreachable. `ids` rise. */
 void followed_retire(JNIEnv *jni, const uint64_t *ids, size_t count);
 /* A concurrent cycle has ended that judged at least what was allocated before that many pauses. */

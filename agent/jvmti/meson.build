@@ -21,4 +21,5 @@ agent_sources += files(
   'sites.c',
   'tables.c',
   'walk_cost.c',
+  'young_guard.c',
 )

@@ -8,7 +8,7 @@
 struct class_samples {
     struct estimate judged;
     struct estimate certain; /* Those of them that were too large to be missed. */
-    struct estimate unjudged;
+    double unjudged_bytes;   /* What the others may be expected to add. */
 };
 
 static void add_births(struct update *update, struct birth_count births) {
@@ -38,7 +38,11 @@ static void add_sampled_births(JNIEnv *jni, struct update *update, uint64_t gen,
         }
         if (by_slot) {
             struct class_samples *sums = &by_slot[slot];
-            estimate_add(sample->is_judged ? &sums->judged : &sums->unjudged, sample->weight, (double)sample->size);
+            if (sample->is_judged) {
+                estimate_add(&sums->judged, sample->weight, (double)sample->size);
+            } else {
+                sums->unjudged_bytes += followed_odds(sample) * sample->weight * (double)sample->size;
+            }
             if (sample->is_judged && sample->weight < 1.05) {
                 estimate_add(&sums->certain, 1, (double)sample->size);
             }
@@ -84,8 +88,8 @@ void population_from_walk(JNIEnv *jni, struct update *update, const struct count
 }
 
 /* Whether objects whose fate is not known could move the estimate by more than its own standard error. */
-static bool is_in_doubt(const struct estimate *judged, const struct estimate *unjudged) {
-    return unjudged->bytes * sqrt(estimate_samples(judged)) > judged->bytes;
+static bool is_in_doubt(const struct class_samples *sums) {
+    return sums->unjudged_bytes * sqrt(estimate_samples(&sums->judged)) > sums->judged.bytes;
 }
 
 static struct class_count estimate_class(uint32_t slot, const struct class_samples *sums, bool is_lower_bound) {
@@ -111,22 +115,21 @@ void population_from_samples(JNIEnv *jni, struct update *update, const struct co
         return;
     }
     add_sampled_births(jni, update, collection->event.gen, by_slot, slot_count);
-    /* What another concurrent cycle has passed over is younger than the cycle, and belongs to the next table. */
-    const struct bean_traits *traits = beans_traits(collection->bean);
-    bool misses_unjudged = traits->spares_weak || !traits->is_concurrent;
+    /* What a cycle has passed over because it is younger than the cycle belongs to the next table. */
+    bool misses_unjudged = !beans_traits(0)->is_concurrent || !collection->judged_pauses;
     struct class_samples all = {0};
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         const struct class_samples *sums = &by_slot[slot];
-        bool is_lower_bound = !samples_cover_heap || (misses_unjudged && is_in_doubt(&sums->judged, &sums->unjudged));
+        bool is_lower_bound = !samples_cover_heap || (misses_unjudged && is_in_doubt(sums));
         struct class_count count = estimate_class(slot, sums, is_lower_bound);
         if (count.live) {
             add_count(update, count);
         }
         estimate_merge(&all.judged, sums->judged);
-        estimate_merge(&all.unjudged, sums->unjudged);
+        all.unjudged_bytes += sums->unjudged_bytes;
     }
     free(by_slot);
-    bool is_lower_bound = !samples_cover_heap || (misses_unjudged && all.unjudged.bytes > all.judged.bytes / 20);
+    bool is_lower_bound = !samples_cover_heap || (misses_unjudged && all.unjudged_bytes > all.judged.bytes / 10);
     update->live_is = is_lower_bound ? QUALITY_AT_LEAST : collection->is_thorough ? QUALITY_ESTIMATE : QUALITY_KEPT;
 }
 

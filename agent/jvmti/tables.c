@@ -8,6 +8,7 @@
 #include "agent/jvmti/populations.h"
 #include "agent/jvmti/tags.h"
 #include "agent/jvmti/walk_cost.h"
+#include "agent/jvmti/young_guard.h"
 #include "agent/output.h"
 #include "agent/reporter.h"
 #include "common/clock.h"
@@ -27,7 +28,7 @@ struct survey {
     struct walk_plan plan;
     struct collection *collections; /* The last is the one that the heap is walked after. It may be a request. */
     size_t count;
-    bool wants_tables, is_counted, is_submitted;
+    bool has_dump, wants_tables, is_counted, is_submitted;
     struct census_orphans orphans;
     int64_t start_ns, walked_ns;
 };
@@ -119,11 +120,11 @@ static void find_orphans(struct survey *survey) {
     struct count_walk *walk = &survey->walk;
     const struct census_event *event = &survey->collections[survey->count - 1].event;
     struct walk_tally heap = {0};
+    bool may_prefer = event->kind == KIND_FULL && !survey->has_dump; /* A table agrees with its dump. */
     /* A concurrent collector's heap can only be walked along references, so its dead objects are out of sight. */
-    if (survey->plan.heap && !beans_traits(0)->is_concurrent &&
-        count_walk_heap(walk, event->kind == KIND_FULL, &heap)) {
+    if (survey->plan.heap && !beans_traits(0)->is_concurrent && count_walk_heap(walk, may_prefer, &heap)) {
         bool can_tell_newer = state.has_sampler && (walk->has_births || !counting_saw_birth(event->gen));
-        if (event->kind == KIND_FULL && can_tell_newer) {
+        if (may_prefer && can_tell_newer) {
             prefer_heap(walk, &heap);
             survey->orphans = (struct census_orphans){.gen = event->gen, .is = QUALITY_EXACT};
         } else {
@@ -166,6 +167,7 @@ static bool walk_and_submit(JNIEnv *jni, struct survey *survey, struct dump *dum
     struct count_walk *walk = &survey->walk;
     const struct census_event *event = &survey->collections[survey->count - 1].event;
     walk->gen = event->gen + (event->kind == KIND_REQUEST);
+    survey->has_dump = dump != NULL;
     walk->has_births = options_current()->exact;
     walk->untagged_birth = counting_untagged_birth();
     /* A dump tags every object, and HotSpot's table of tags never shrinks again. */
@@ -203,6 +205,9 @@ void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t 
     classes_find_gone(jni);
     if (beans_traits(0)->is_concurrent) {
         followed_judge(jni, collections[count - 1].judged_pauses);
+    }
+    for (size_t i = 0; beans_traits(0)->spares_weak && i < count; i++) {
+        young_guard_note_cycle(collections[i].is_thorough, (uint64_t)beans_heap_used(jni));
     }
     struct error err;
     struct dump *dump = create_due_dump(collections, count);
