@@ -34,6 +34,7 @@ agent_sources += files(
   'threads.c',
   'trace.c',
   'tracers.c',
+  'unborn.c',
   'vm.c',
   'walk.c',
   'walker.c',

@@ -130,6 +130,10 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     } else if (kind == JVMTI_HEAP_REFERENCE_CLASS && referrer_tag) {
         visit(walk, referrer_class_tag, referrer_tag);
     }
+    if (walk->unborn.class_tag && tag_value(class_tag) == tag_value(walk->unborn.class_tag) &&
+        unborn_is(&walk->unborn, size, tag)) {
+        return 0;
+    }
     reach(walk, class_tag, size, tag);
     return JVMTI_VISIT_OBJECTS;
 }

@@ -4,6 +4,7 @@
  * `count_walk_judge_samples`. */
 #pragma once
 
+#include "agent/hotspot/unborn.h"
 #include "common/error.h"
 #include "common/map.h"
 #include "common/vec.h"
@@ -37,6 +38,7 @@ struct count_walk {
     uint32_t slot_count;
     uint64_t last_sample;
     VEC(jobject) held;
+    struct unborn unborn;
 };
 
 /* Makes every loaded class known. `hold_class_fields` is for `count_walk_reachable`. */

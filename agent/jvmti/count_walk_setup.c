@@ -136,6 +136,7 @@ bool count_walk_init(JNIEnv *jni, struct count_walk *walk, bool hold_class_field
         return error_set(err, "cannot list the loaded classes");
     }
     tag_samples(jni, walk);
+    walk->unborn = unborn_prepare(jni, walk->jvmti);
     walk->slot_count = classes_count();
     return walk_tally_init(&walk->reachable, walk->slot_count) || error_no_memory(err);
 }

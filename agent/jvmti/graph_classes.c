@@ -12,7 +12,9 @@ static const char *internal_name(char *signature) {
         *dot = '+';
     }
     if (*signature == 'L') {
-        signature[strlen(signature) - 1] = '\0';
+        /* JDK 11 adds a slash and a number to a lambda's name. */
+        char *lambda = strstr(signature, "$$Lambda$"), *slash = lambda ? strchr(lambda, '/') : NULL;
+        *(slash ? slash : strrchr(signature, ';')) = '\0';
         return signature + 1;
     }
     return signature;
@@ -82,7 +84,7 @@ static bool describe_fields(struct walked_classes *classes, struct walked_class 
 static bool describe_held(struct walked_classes *classes, const struct walked_class *type) {
     const struct record *record = classes->record;
     const struct node *node = &record->nodes.items[type->number];
-    bool added = true;
+    bool added = class_table_add_class_field(&classes->table, "call_site", walked_id(record, node->length));
     for (size_t i = 0; i < type->field_count; i++) {
         const struct class_field *field = &record->class_fields.items[type->first_field + i];
         added = added && class_table_add_class_field(&classes->table, field->name, walked_id(record, field->target));

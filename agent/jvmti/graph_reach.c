@@ -55,6 +55,7 @@ static void mark(struct reach *reach, uint32_t number) {
     struct node *nodes = reach->classes->record->nodes.items, *node = &nodes[number];
     if (node->is_met && !node->is_reached && nodes[node->type].is_class) {
         node->is_reached = true;
+        nodes[node->type].has_instance = true;
         reach->out_of_memory |= !vec_push(&reach->stack, number);
     }
 }
@@ -79,6 +80,47 @@ static void scan(struct reach *reach, uint32_t number) {
     }
 }
 
+static void drain(struct reach *reach) {
+    while (reach->stack.count) {
+        scan(reach, reach->stack.items[--reach->stack.count]);
+    }
+}
+
+static bool is_missed_lambda(const struct walked_classes *classes, const struct walked_class *type) {
+    const struct record *record = classes->record;
+    jvmtiEnv *jvmti = record->jvmti;
+    char *signature = NULL;
+    jfieldID *fields = NULL;
+    jint count = 0;
+    jobject loader = NULL;
+    bool is_missed = !record->nodes.items[type->number].has_instance &&
+                     !(*jvmti)->GetClassSignature(jvmti, type->type, &signature, NULL) &&
+                     strstr(signature, "$$Lambda") && !(*jvmti)->GetClassFields(jvmti, type->type, &count, &fields) &&
+                     count == 0 && !(*jvmti)->GetClassLoader(jvmti, type->type, &loader) &&
+                     walked_id(record, record_number(record, loader));
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)fields);
+    (*classes->jni)->DeleteLocalRef(classes->jni, loader);
+    return is_missed;
+}
+
+/* A walk does not enter the call sites of classes outside the boot loader. The one instance of a lambda that captures
+ * nothing is held only there, and lives as long as its loader. */
+static void mark_lambdas(struct reach *reach) {
+    struct record *record = reach->classes->record;
+    bool any = false;
+    VEC_EACH (type, &reach->classes->list) {
+        any |= record->nodes.items[type->number].is_sought = is_missed_lambda(reach->classes, type);
+    }
+    if (any) {
+        record_seek(record);
+    }
+    VEC_EACH (type, &reach->classes->list) {
+        mark(reach, record->nodes.items[type->number].length);
+    }
+    drain(reach);
+}
+
 bool walked_classes_mark(struct walked_classes *classes) {
     if (!list_classes(classes)) {
         return false;
@@ -89,9 +131,8 @@ bool walked_classes_mark(struct walked_classes *classes) {
         mark(&reach, number);
         root->id = walked_id(classes->record, number);
     }
-    while (reach.stack.count) {
-        scan(&reach, reach.stack.items[--reach.stack.count]);
-    }
+    drain(&reach);
+    mark_lambdas(&reach);
     vec_finish(&reach.stack);
     return !reach.out_of_memory;
 }

@@ -11,6 +11,7 @@
 #define TAG_BYTES 64
 /* Enough to write the dump and for the application to go on. */
 #define MEMORY_RESERVE (UINT64_C(64) << 20)
+#define NO_MEMORY "too little memory is left to walk the heap"
 
 static jint fail(struct record *record, const char *failure) {
     record->failure = record->failure ? record->failure : failure;
@@ -81,22 +82,33 @@ static bool add_reference(struct record *record, jvmtiHeapReferenceKind kind, co
     return add_link(record, owner, kind << LINK_KIND_SHIFT | (is_field ? (uint32_t)info->field.index : 0), target);
 }
 
+static uint32_t meet(struct record *record, jlong class_tag, jlong size, jlong *tag, jint length) {
+    uint32_t number = give_number(record, tag);
+    struct node *node = &record->nodes.items[number];
+    if (number && !node->is_met) {
+        node->is_met = true;
+        node->is_array = length >= 0;
+        node->length = node->is_array ? (uint32_t)length : node->length;
+        node->size_in_words = (uint32_t)(size / 8);
+        node->type = (uint32_t)class_tag;
+        node->high_half = (uint32_t)((uint64_t)*tag >> 32);
+    }
+    return number;
+}
+
 static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jlong class_tag,
                                  jlong referrer_class_tag, jlong size, jlong *tag, jlong *referrer_tag, jint length,
                                  void *data) {
     (void)referrer_class_tag;
     struct record *record = data;
-    uint32_t number = give_number(record, tag);
-    struct node *node = &record->nodes.items[number];
-    if (number && !node->is_met) {
-        *node = (struct node){.is_met = true, .is_array = length >= 0, .length = length >= 0 ? (uint32_t)length : 0};
-        node->size_in_words = (uint32_t)(size / 8);
-        node->type = (uint32_t)class_tag;
-        node->high_half = (uint32_t)((uint64_t)*tag >> 32);
-    }
+    uint32_t number = meet(record, class_tag, size, tag, length);
     bool added = number && (referrer_tag ? add_reference(record, kind, info, (uint32_t)*referrer_tag, number)
                                          : add_root(record, kind, info, number));
-    return added ? JVMTI_VISIT_OBJECTS : fail(record, "there is too little memory to spare");
+    if (!added) {
+        return fail(record, NO_MEMORY);
+    }
+    bool is_unborn = class_tag && class_tag == record->unborn.class_tag && unborn_is(&record->unborn, size, tag);
+    return is_unborn ? 0 : JVMTI_VISIT_OBJECTS;
 }
 
 static jint JNICALL on_field(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jlong class_tag,
@@ -108,7 +120,7 @@ static jint JNICALL on_field(jvmtiHeapReferenceKind kind, const jvmtiHeapReferen
         !bits ||
         (add_link(data, owner, (uint32_t)LINK_PRIMITIVE << LINK_KIND_SHIFT | index, (uint32_t)bits) &&
          (bits >> 32 == 0 || add_link(data, owner, (uint32_t)LINK_HIGH_HALF << LINK_KIND_SHIFT | index, bits >> 32)));
-    return added ? 0 : fail(data, "there is too little memory to spare");
+    return added ? 0 : fail(data, NO_MEMORY);
 }
 
 static jint JNICALL on_array(jlong class_tag, jlong size, jlong *tag, jint count, jvmtiPrimitiveType type,
@@ -121,7 +133,7 @@ static jint JNICALL on_array(jlong class_tag, jlong size, jlong *tag, jint count
     size_t bytes = (size_t)count * graph_primitive_size(graph_type_of((char)type)), first = record->contents.count;
     if ((bytes > MEMORY_CHECK_BYTES && !can_spare(bytes)) || !has_memory(record) ||
         !vec_extend(&record->contents, first + (bytes + 7) / 8)) {
-        return fail(record, "there is too little memory to spare");
+        return fail(record, NO_MEMORY);
     }
     if (bytes) {
         memcpy(record->contents.items + first, elements, bytes);
@@ -191,8 +203,25 @@ bool record_walk(struct record *record, JNIEnv *jni, struct error *err) {
         !number_classes(record, jni)) {
         return error_no_memory(err);
     }
+    record->unborn = unborn_prepare(jni, record->jvmti);
     jvmtiError status = (*record->jvmti)->FollowReferences(record->jvmti, 0, NULL, NULL, &callbacks, record);
     return host_check(status, "FollowReferences", err) && (!record->failure || error_set(err, "%s", record->failure));
+}
+
+static jint JNICALL on_object(jlong class_tag, jlong size, jlong *tag, jint length, void *data) {
+    struct record *record = data;
+    if (record->nodes.items[(uint32_t)class_tag].is_sought) {
+        uint32_t number = meet(record, class_tag, size, tag, length);
+        record->nodes.items[(uint32_t)class_tag].length = number;
+    } else if (record->nodes.items[(uint32_t)*tag].is_sought) {
+        meet(record, class_tag, size, tag, length);
+    }
+    return 0;
+}
+
+void record_seek(struct record *record) {
+    static const jvmtiHeapCallbacks callbacks = {.heap_iteration_callback = on_object};
+    (*record->jvmti)->IterateThroughHeap(record->jvmti, 0, NULL, &callbacks, record);
 }
 
 uint32_t record_number(const struct record *record, jobject object) {
@@ -200,7 +229,7 @@ uint32_t record_number(const struct record *record, jobject object) {
     if (object) {
         (*record->jvmti)->GetTag(record->jvmti, object, &tag);
     }
-    return record->nodes.items[(uint32_t)tag].is_met ? (uint32_t)tag : 0;
+    return (uint32_t)tag;
 }
 
 static jint JNICALL restore_tag(jlong class_tag, jlong size, jlong *tag, jint length, void *data) {

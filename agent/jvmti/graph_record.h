@@ -2,6 +2,7 @@
  * not matter which classes were loaded or linked just before it. */
 #pragma once
 
+#include "agent/hotspot/unborn.h"
 #include "agent/root_table.h"
 
 #include <jvmti.h>
@@ -31,7 +32,8 @@ static inline uint32_t link_index(const struct link *link) {
 
 struct node {
     uint64_t first : 48; /* Its first link, or where a primitive array's content starts. */
-    bool is_met : 1, is_array : 1, has_content : 1, is_class : 1, is_reached : 1, is_name : 1;
+    bool is_met : 1, is_array : 1, has_content : 1, is_reached : 1, is_name : 1;
+    bool is_class : 1, has_instance : 1, is_sought : 1;
     uint32_t link_count, length, size_in_words;
     uint32_t type; /* The number of its class. */
     uint32_t high_half;
@@ -52,6 +54,7 @@ struct record {
     VEC(struct class_field) class_fields; /* Those of one class lie together. */
     struct map pins;                      /* From a number to how many local references of our own hold it. */
     struct root_table roots;
+    struct unborn unborn;
     uint32_t current; /* The object whose references are arriving. */
     size_t next_memory_check;
     const char *failure;
@@ -59,7 +62,10 @@ struct record {
 
 /* Walks the heap. The caller has set `jvmti` and `values`, and has pushed a local frame. */
 bool record_walk(struct record *record, JNIEnv *jni, struct error *err);
-/* An object's number, or 0 if the walk did not meet it. */
+/* Goes through the heap once more, to meet the classes that are marked as sought and one instance of each. That one's
+ * number goes into the class's `length`. */
+void record_seek(struct record *record);
+/* An object's number, or 0. */
 uint32_t record_number(const struct record *record, jobject object);
 /* Takes the numbers out of the tags, and with `keep_changes` puts each node's `high_half` in. */
 void record_restore_tags(struct record *record, bool keep_changes);

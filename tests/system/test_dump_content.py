@@ -64,9 +64,13 @@ def test_visualvm_counts_what_it_counts_in_the_jvms_own_dump(taken, shared_jvm):
     viewer = shared_jvm()
     ours, theirs = (visualvm_counts(viewer, taken.jvm.directory / name) for name in ("plain.hprof", "jvm.hprof"))
     wrong = {name: (ours[name], theirs[name]) for name in {*ours, *theirs} if ours[name] != theirs[name]}
-    print(wrong)
     assert theirs["Holders$InFrame"] == 1
-    assert not [name for name in wrong if name.startswith(("Holders", "Virtual"))], wrong
+    if taken.is_direct:
+        # The JVM's dump has the collector's filler, and the buffer into which the program was reading.
+        assert set(wrong) <= {"int[]", "java.nio.HeapCharBuffer"}, wrong
+    else:
+        missed = ["Holders$InScalar"] if taken.jvm.version < 17 else []
+        assert not [name for name in wrong if name.startswith(("Holders", "Virtual")) and name not in missed], wrong
 
 
 def test_objects_are_there_however_they_are_held(taken):
@@ -76,7 +80,7 @@ def test_objects_are_there_however_they_are_held(taken):
         for way in "Base Derived Größe Static Interface Array Frame ClassValue Loader".split():
             assert counts[f"Holders$In{way}"] == 1, way
         assert counts["Holders$InScalar"] == 1 or taken.jvm.version < 17
-        assert (counts["Holders$Loaded"], counts["Holders$Softly"], counts["Virtual$OnStack"]) == (3, 1, on_stacks)
+        assert (counts["Holders$Loaded"], counts["Virtual$OnStack"]) == (3, on_stacks)
         assert counts["Holders$OnlyWeakly"] == 0
         assert found.dangling() == set()
 

@@ -177,3 +177,9 @@ def test_snapshots_under_churn(jvm):
     for path in jvm.directory.glob("kept-*"):
         dump = read_hprof(path)
         assert dump.dangling() == set() and sum(thread.name == "worker" for thread in dump.threads) == 100
+
+
+@on([(21, "Z"), (25, "Z"), (25, "Shenandoah")])
+def test_a_walk_survives_virtual_threads_under_construction(jvm):
+    """Interpreted, the threads spend most of their time where a visit would crash HotSpot."""
+    assert jvm.run("Spawning", agent="off,engine=jvmti,file=run.jsonl", flags=["-Xint", "-Xmx128m"]).messages == []

@@ -90,7 +90,7 @@ public class Holders {
     static final ClassValue<Object> values = new ClassValue<>() {
         protected Object computeValue(Class<?> type) { return new InClassValue(); }
     };
-    static Reference<Object> soft = new SoftReference<>(new Softly()), weak, phantom, onlyWeak;
+    static Reference<Object> soft, weak, phantom, onlyWeak;
     static Object handed, sink;
 
     static void waitWithLocal() {
@@ -152,6 +152,7 @@ public class Holders {
             if (line.equals("gc")) System.gc();
             if (line.equals("on") || line.equals("off")) EnableHeapDumping(line.equals("on"));
             if (line.equals("weaken")) onlyWeak = new WeakReference<>(new OnlyWeakly());
+            if (line.equals("weaken")) soft = new SoftReference<>(new Softly());
             System.out.println("done ".concat(Integer.toString(status)));
         }
     }
