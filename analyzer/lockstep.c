@@ -16,7 +16,8 @@
 #define RATIO_MAX 8
 #define RATIO_TOLERANCE 0.01
 /* A class this much rarer than the bulk of its group is bookkeeping, such as an index page, and not the owner. */
-#define PARTS_PER_OWNER_MAX 64
+#define PARTS_PER_OWNER_MAX 16
+#define PARTS_PER_RESOURCE_MAX 1024
 
 /* How much a name tells about the cause, least first. */
 enum telling {
@@ -37,6 +38,8 @@ static const char *const containers[] = {
     "java.util.*Deque*", "java.util.Hashtable*", "java.util.*Collections$*", "java.util.Vector",
     "java.lang.ref.*",   "java.util.*.atomic.*", "java.util.*.locks.*",      NULL,
 };
+/* What the JVM makes as it links a program. */
+static const char *const linkage[] = {"java.lang.Class", "java.lang.invoke.*", "java.lang.reflect.*", "jdk.internal.reflect.*", NULL};
 static const char *const jdk_packages[] = {"java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", NULL};
 /* Things that a program must close, remove or stop. What else grows with them is usually their parts. */
 static const char *const resources[] = {
@@ -61,7 +64,7 @@ static enum telling telling_of(const char *name) {
     if (!matches_any(jdk_packages, name)) {
         return strstr(name, "$$Lambda") ? TELLS_LAMBDA : TELLS_APPLICATION;
     }
-    if (matches_any(values, name)) {
+    if (matches_any(values, name) || matches_any(linkage, name)) {
         return TELLS_VALUE;
     }
     return matches_any(containers, name) && !matches_any(resources, name) ? TELLS_CONTAINER : TELLS_JDK;
@@ -112,7 +115,9 @@ static struct entry *find_anchor(struct entry *const *anchors, size_t count, con
         }
     }
     for (size_t i = 0; lenient && i < count; i++) {
-        if (correlation(anchors[i]->member->curve, entry->member->curve, points) >= SAME_SHAPE_GENERIC) {
+        /* A generic class that is not much heavier than a known one would say nothing new by itself. */
+        if (llabs(entry->member->bytes_change) / 2 <= llabs(anchors[i]->member->bytes_change) ||
+            correlation(anchors[i]->member->curve, entry->member->curve, points) >= SAME_SHAPE_GENERIC) {
             return anchors[i];
         }
     }
@@ -122,7 +127,7 @@ static struct entry *find_anchor(struct entry *const *anchors, size_t count, con
 /* Telling classes first, so that generic ones find a group to join; then the heaviest first. */
 static int compare_entries(const void *left, const void *right) {
     const struct entry *a = left, *b = right;
-    int order = COMPARE(b->telling > TELLS_CONTAINER, a->telling > TELLS_CONTAINER);
+    int order = a->telling > TELLS_CONTAINER || b->telling > TELLS_CONTAINER ? COMPARE(b->telling, a->telling) : 0;
     order = order ? order : COMPARE(llabs(b->member->bytes_change), llabs(a->member->bytes_change));
     return order ? order : strcmp(a->member->name, b->member->name);
 }
@@ -138,7 +143,8 @@ static bool is_users_own(const char *name, const char *main_class) {
 }
 
 static bool could_own(const struct entry *entry) {
-    return llabs(entry->member->live_change) >= llabs(entry->anchor->member->live_change) / PARTS_PER_OWNER_MAX;
+    int64_t parts = matches_any(resources, entry->member->name) ? PARTS_PER_RESOURCE_MAX : PARTS_PER_OWNER_MAX;
+    return llabs(entry->member->live_change) >= llabs(entry->anchor->member->live_change) / parts;
 }
 
 /* An owner has no more instances than its parts have. Changes within a tenth of each other count as equal. */

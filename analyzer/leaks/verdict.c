@@ -7,8 +7,9 @@
 
 #define TABLES_READ 96
 _Static_assert(TABLES_READ < TREND_POINTS_MAX, "a later kept table is added to them");
-/* A JVM keeps resolving constants and linking call sites for minutes, which adds a few KB. */
 #define MATTERS_MIN_BYTES (32 * 1024)
+/* A JVM keeps loading classes, resolving constants and linking call sites for minutes. All of that is generic classes. */
+#define MATTERS_MIN_GENERIC_BYTES (256 * 1024)
 #define MATTERS_SHARE 0.01
 #define MATTERS_ALWAYS_BYTES (1024 * 1024)
 /* A class loader weighs little in the heap and much outside it, so loaders count by number. */
@@ -63,9 +64,10 @@ static size_t choose_tables(const struct timeline *timeline, size_t moments, con
     return keep_tables(picks, count, quarters == 0xF);
 }
 
-static double bytes_that_matter(const struct verdict *verdict) {
+static double bytes_that_matter(const struct verdict *verdict, const struct growth *leader) {
+    double least = lockstep_is_generic(leader->track->name) ? MATTERS_MIN_GENERIC_BYTES : MATTERS_MIN_BYTES;
     double heap = (double)moment_table(verdict_last(verdict))->bytes;
-    return fmax(MATTERS_MIN_BYTES, fmin(MATTERS_SHARE * heap, MATTERS_ALWAYS_BYTES));
+    return fmax(least, fmin(MATTERS_SHARE * heap, MATTERS_ALWAYS_BYTES));
 }
 
 static bool has_gained_copies(const struct track *track) {
@@ -96,7 +98,7 @@ static bool find_growths(struct verdict *verdict, const struct history *later, s
         struct growths *growths = growth.proof == PROOF_WANTING ? wanting : proven;
         if (growth.proof == PROOF_NONE || (growth.proof == PROOF_DOUBLING && !doubles_alone(verdict, &growth))) {
             if (growth.trend.shape == TREND_LEVELS_OFF &&
-                growth.bytes > fmax(verdict->levelled.bytes, bytes_that_matter(verdict))) {
+                growth.bytes > fmax(verdict->levelled.bytes, bytes_that_matter(verdict, &growth))) {
                 verdict->levelled = growth;
             }
         } else if (vec_push(&growths->all, growth)) {
@@ -150,18 +152,18 @@ static double add_up(const struct verdict *verdict, const struct growths *growth
 
 static bool add_suspect(struct verdict *verdict, const struct growths *growths, const struct lockstep_member *members,
                         size_t leader) {
+    const struct growth *growth = &growths->all.items[leader];
     struct suspect suspect = {0};
-    bool added = vec_push(&suspect.members, growths->all.items[leader]);
+    bool added = vec_push(&suspect.members, *growth);
     for (size_t i = 0; added && i < growths->all.count; i++) {
         added = i == leader || members[i].leader != leader || vec_push(&suspect.members, growths->all.items[i]);
     }
-    if (added && (add_up(verdict, growths, &suspect) >= bytes_that_matter(verdict) || suspect.is_loader_leak)) {
+    if (added && (add_up(verdict, growths, &suspect) >= bytes_that_matter(verdict, growth) || suspect.is_loader_leak)) {
         if (vec_push(&verdict->suspects, suspect)) {
             return true;
         }
         added = false;
     }
-    const struct growth *growth = &growths->all.items[leader];
     if (growth->proof != PROOF_WANTING && growth->bytes > verdict->minor.bytes &&
         !lockstep_is_generic(growth->track->name) && growth->live >= CENSUS_MIN_SAMPLES) {
         verdict->minor = *growth;
