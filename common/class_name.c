@@ -77,7 +77,7 @@ static const struct {
     const char *marker, *varying;
 } generated[] = {
     {"$$Lambda", "$" DIGITS},
-    {"$Proxy", DIGITS},
+    {".$Proxy", DIGITS},
     {"jdk.proxy", DIGITS},
     {"jdk.MHProxy", DIGITS},
     {"reflect.GeneratedMethodAccessor", DIGITS},
@@ -104,7 +104,7 @@ char *class_key_create(const char *name) {
         if (found) {
             char *varying = found + strlen(generated[i].marker);
             size_t length = strspn(varying, generated[i].varying);
-            /* Any other ending is a name that somebody chose, such as Outer$Proxy2Factory. */
+            /* Any other ending is a name that somebody chose, such as Outer$$Lambdas. */
             if (!varying[length] || strchr(".$[", varying[length])) {
                 erase(varying, length);
             }

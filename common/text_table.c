@@ -35,6 +35,10 @@ static size_t larger(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+static size_t width_of(const struct table_view *view) {
+    return view->width ? view->width : INT32_MAX;
+}
+
 static struct figure count_figure(uint64_t count, enum quality is) {
     return format_marked(is == QUALITY_ESTIMATE ? format_short_count(count) : format_count(count), is);
 }
@@ -103,7 +107,7 @@ static size_t measure(struct layout *layout, const struct census *census, size_t
 
 /* "Name @Loader#3", for a class whose name alone would not tell it from another that is shown. */
 static char *name_with_loader(const struct census_row *row, size_t room) {
-    char *loader = class_name_fit(row->loader, 0), *both = NULL;
+    char *loader = class_name_fit(row->loader, room / 2), *both = NULL;
     size_t taken = loader ? text_width(loader) + strlen(" @") : 0;
     char *name = loader ? class_name_fit(row->name, room > taken ? room - taken : 0) : NULL;
     if (name && asprintf(&both, "%s @%s", name, loader) < 0) {
@@ -146,7 +150,7 @@ static bool layout_init(struct layout *layout, const struct census *census, cons
         layout->lines[i] = line_of(census, shown[i]);
     }
     bool ok = layout->lines && describe_rest(layout, census, shown) &&
-              name_lines(layout, shown, measure(layout, census, view->width ? view->width : INT32_MAX));
+              name_lines(layout, shown, measure(layout, census, width_of(view)));
     free(shown);
     return ok;
 }
@@ -174,23 +178,24 @@ static void print_line(FILE *out, const struct layout *layout, const char *gen, 
     fputc('\n', out);
 }
 
-static void print_heading(FILE *out, const struct census_event *event) {
-    fprintf(out, "GC %" PRIu64 " (%s)", event->gen, kind_names[event->kind]);
+static void print_heading(FILE *out, const struct census_event *event, size_t width) {
+    int used = fprintf(out, "GC %" PRIu64 " (%s)", event->gen, kind_names[event->kind]);
     if (event->pause_ms >= 0) {
-        fprintf(out, " duration: %s", format_duration(event->pause_ms / 1000).text);
+        used += fprintf(out, " duration: %s", format_duration(event->pause_ms / 1000).text);
     }
     if (event->heap_after >= 0) {
-        fputs("   heap ", out);
+        used += fprintf(out, "   heap ");
         if (event->heap_before >= 0) {
-            fprintf(out, "%s -> ", format_size((uint64_t)event->heap_before).text);
+            used += fprintf(out, "%s -> ", format_size((uint64_t)event->heap_before).text);
         }
-        fputs(format_size((uint64_t)event->heap_after).text, out);
+        used += fprintf(out, "%s", format_size((uint64_t)event->heap_after).text);
     }
     if (event->gcprof_ms >= 0) {
-        fprintf(out, "   gcprof %s", format_duration(event->gcprof_ms / 1000).text);
+        used += fprintf(out, "   gcprof %s", format_duration(event->gcprof_ms / 1000).text);
     }
-    if (event->time_s >= 0) {
-        fprintf(out, "   at %s s", format_fixed(event->time_s, 2).text);
+    struct figure time = format_fixed(event->time_s, 2);
+    if (event->time_s >= 0 && (size_t)used + strlen("   at  s") + strlen(time.text) <= width) {
+        fprintf(out, "   at %s s", time.text);
     }
     fputc('\n', out);
 }
@@ -260,7 +265,7 @@ bool text_table_print(FILE *out, const struct census *census, const struct table
     if (ok) {
         struct figure gen;
         snprintf(gen.text, sizeof gen.text, "%" PRIu64, census->event.gen);
-        print_heading(out, &census->event);
+        print_heading(out, &census->event, width_of(view));
         print_line(out, &layout, "Gen", &titles);
         for (size_t i = 0; i < layout.line_count; i++) {
             print_line(out, &layout, gen.text, &layout.lines[i]);

@@ -2,10 +2,14 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 # test_NAME.c, and the sources outside common/ and analyzer/ that it needs.
 unit_tests = {
+  'class_name': [],
   'dominators': [],
   'hprof': [],
   'files': files('../../agent/files.c'),
+  'format': [],
   'map': [],
+  'recording': files('random_census.c'),
+  'text_table': files('random_census.c'),
   'outlet': [],
   'root_table': files('../../agent/root_table.c'),
   'text_dump': [],
