@@ -78,6 +78,9 @@ static bool apply_options(JNIEnv *jni, struct error *err) {
 
 static bool install_options(const char *text, struct error *err) {
     struct options *options = options_create(text, err);
+    if (options && engine) {
+        reporter_flush(clock_ns() + FLUSH_NS); /* Tables on their way belong into the old files. */
+    }
     if (!options || !output_open(options, err)) {
         options_destroy(options);
         return false;

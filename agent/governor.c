@@ -32,8 +32,8 @@ void forecast_learn(struct forecast *forecast, double units, int64_t measured_ns
     }
     double ratio = (double)measured_ns / expected, step = ratio > 3 ? 1 : (ratio - 1) / 2;
     double fixed_part = forecast->fixed_ns / expected;
-    forecast->fixed_ns *= 1 + step * fixed_part;
-    forecast->ns_per_unit *= 1 + step * (1 - fixed_part);
+    forecast->fixed_ns = forecast->fixed_ns * (1 + step * fixed_part);
+    forecast->ns_per_unit = forecast->ns_per_unit * (1 + step * (1 - fixed_part));
 }
 
 void governor_configure(double budget, int64_t maxpause_ns) {

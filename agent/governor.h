@@ -7,7 +7,7 @@
 
 /* Learns what one kind of work costs for its size, in whatever unit suits the work: bytes or objects. */
 struct forecast {
-    double fixed_ns, ns_per_unit;
+    _Atomic double fixed_ns, ns_per_unit; /* One thread teaches it, and any may ask. */
 };
 
 int64_t forecast_ns(const struct forecast *forecast, double units);

@@ -2,6 +2,7 @@
 #include "common/vec.h"
 
 static struct spaces spaces;
+static vm_addr old_used;
 
 static bool parallel_probe(struct error *err) {
     const struct vm_spec specs[] = {
@@ -21,6 +22,7 @@ static bool parallel_probe(struct error *err) {
     spaces.young = vm_word(spaces.young);
     spaces.old = vm_word(spaces.old);
     spaces_describe_heap();
+    old_used = heap.allocates_in_pause ? vm_counter("sun.gc.generation.1.space.0.used") : 0;
     /* Eden is then a row of pieces, one for each node, whose tops are not exported. */
     heap.eden_has_unknown_holes = vm_flag_is_on("UseNUMA");
     return true;
@@ -30,12 +32,25 @@ static void parallel_read(struct stretch *stretches) {
     spaces_read(&spaces, stretches);
 }
 
-static void parallel_trim(struct stretch *stretches, bool full) {
-    if (heap.allocates_in_pause && full) {
-        spaces_trim_block(stretches);
-    } else if (heap.allocates_in_pause) {
-        stretches[SPACE_EDEN].top = stretches[SPACE_EDEN].bottom;
+static uint64_t used(const struct stretch *stretch) {
+    return stretch->top - stretch->bottom;
+}
+
+/* The JVM says how much was in use after the full collection, but not where the rest went. It tries eden first, so old
+ * space got it only if eden could not. Where eden is all but full, a counter that the collection has set decides. */
+static void parallel_trim(struct stretch *stretches, enum trim after) {
+    struct stretch *eden = &stretches[SPACE_EDEN], *old = &stretches[SPACE_OLD];
+    uint64_t now = used(eden) + used(&stretches[SPACE_FROM]) + used(old), then = heap_used_after_full();
+    uint64_t added = now > then ? now - then : 0, in_eden = added < used(eden) ? added : used(eden);
+    if (after == AFTER_YOUNG) {
+        spaces_lower_top(eden, eden->bottom);
+        return;
     }
+    if (after == AFTER_FULL && (in_eden < added || (old_used && vm_word(old_used) + added == used(old)))) {
+        in_eden = 0;
+    }
+    spaces_lower_top(eden, eden->top - in_eden);
+    spaces_lower_top(old, old->top - (added - in_eden));
 }
 
 const struct collector collector_parallel = {

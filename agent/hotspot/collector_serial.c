@@ -2,7 +2,7 @@
 #include "common/vec.h"
 
 static struct spaces spaces;
-static uintptr_t statistics, invocations, scanned_top;
+static uintptr_t statistics, invocations, scanned_top, compacted_top;
 
 static bool serial_probe(struct error *err) {
     bool recent = layout.release >= 25;
@@ -17,6 +17,7 @@ static bool serial_probe(struct error *err) {
         {VM_FIELD, false, "ContiguousSpace::_top", &spaces.top},
         {VM_FIELD, false, "ContiguousSpace::_end|Space::_end", &spaces.end},
         {VM_FIELD, recent, "ContiguousSpace::_saved_mark_word", &scanned_top},
+        {VM_FIELD, recent, "ContiguousSpace::_compaction_top|CompactibleSpace::_compaction_top", &compacted_top},
         {VM_FIELD, recent, "Generation::_stat_record", &statistics},
         {VM_FIELD, recent, "Generation::StatRecord::invocations", &invocations},
     };
@@ -42,16 +43,17 @@ static struct gc_counts serial_counts(void) {
     return (struct gc_counts){vm_u32(spaces.young + statistics + invocations) + full, full};
 }
 
-static void serial_trim(struct stretch *stretches, bool full) {
-    if (heap.allocates_in_pause && full) {
-        spaces_trim_block(stretches);
-    } else if (heap.allocates_in_pause) {
+static void serial_trim(struct stretch *stretches, enum trim after) {
+    if (after == AFTER_YOUNG) {
         /* A young collection scans what it promotes, so the point that it has scanned to is where that ends. */
-        vm_addr promoted_top = vm_word(spaces_find(&spaces, SPACE_OLD) + scanned_top);
-        if (promoted_top >= stretches[SPACE_OLD].bottom && promoted_top < stretches[SPACE_OLD].top) {
-            stretches[SPACE_OLD].top = promoted_top;
+        spaces_lower_top(&stretches[SPACE_OLD], vm_word(spaces_find(&spaces, SPACE_OLD) + scanned_top));
+        spaces_lower_top(&stretches[SPACE_EDEN], stretches[SPACE_EDEN].bottom);
+        return;
+    }
+    for (enum space space = 0; space < SPACE_COUNT; space++) {
+        if (space != SPACE_TO) {
+            spaces_lower_top(&stretches[space], vm_word(spaces_find(&spaces, space) + compacted_top));
         }
-        stretches[SPACE_EDEN].top = stretches[SPACE_EDEN].bottom;
     }
 }
 

@@ -91,6 +91,17 @@ bool eden_plan(struct walk *walk) {
     return found;
 }
 
+uint64_t eden_last_bytes(void) {
+    return eden_bytes;
+}
+
+double eden_progress(void) {
+    struct walk walk = {0};
+    double progress = eden_plan(&walk) && eden_bytes ? (double)walk_bytes(&walk) / (double)eden_bytes : 0;
+    walk_finish(&walk);
+    return progress;
+}
+
 void eden_forget(void) {
     VEC_EACH (count, &counted.counts) {
         if (count->slot < counts.count) {

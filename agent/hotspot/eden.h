@@ -13,6 +13,9 @@ bool eden_was_always_counted(void);
 /* The rest is for a safepoint, after `heap_read`. */
 /* Adds the parts of eden that hold new objects. Returns false where they cannot be told. */
 bool eden_plan(struct walk *walk);
+/* How much the last collection found in eden, and what share of that has been allocated since. */
+uint64_t eden_last_bytes(void);
+double eden_progress(void);
 /* Before a collection. Fails only if the walk meets nonsense, and then falls back on the samples. */
 bool eden_observe(struct error *err);
 /* Whether that counted them all, and if so how many of a class. */

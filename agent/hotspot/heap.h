@@ -25,6 +25,12 @@ struct gc_counts {
 /* A bit for each place where an object can start, from the heap's start on. */
 typedef const uint64_t *mark_bitmap;
 
+enum trim {
+    AFTER_YOUNG,
+    AFTER_FULL,
+    AFTER_SILENT_FULL, /* The application has run since. */
+};
+
 struct collector {
     const char *flag;
     /* Finds the collector's structures, and sets the heap's `count` and the facts that follow it. */
@@ -32,8 +38,9 @@ struct collector {
     void (*read_stretches)(struct stretch *stretches);
     /* Collections so far. With `has_other_pauses`, `all` also rises in some pauses that are none. */
     struct gc_counts (*counts)(void);
-    /* Optional: takes off the block that was allocated at the end of the pause and has no header yet. */
-    void (*trim)(struct stretch *stretches, bool full);
+    /* Where the heap `allocates_in_pause`: takes off what was allocated since the collection, which has no header yet.
+     */
+    void (*trim)(struct stretch *stretches, enum trim after);
     /* Optional: the marks of a full collection, if it has left dead objects in the stretch. */
     mark_bitmap (*survivors_of_full)(const struct stretch *stretch);
     bool has_other_pauses;

@@ -6,7 +6,7 @@
 #include "agent/hotspot/eden.h"
 #include "agent/hotspot/intake.h"
 #include "agent/hotspot/later.h"
-#include "agent/hotspot/spaces.h"
+#include "agent/hotspot/look_cost.h"
 #include "agent/hotspot/threads.h"
 #include "agent/hotspot/workers.h"
 #include "common/clock.h"
@@ -16,12 +16,15 @@
 /* To leave a walk for later, the pause has to list all classes. That pays from this many bytes on. */
 #define LATER_FROM_BYTES (UINT64_C(1) << 20)
 #define LATER_BYTES_PER_CLASS 1024
+/* While a walk of one such part of eden goes on, an application can fill about 1% of it. */
+#define LATER_EDEN_PARTS 10
 
 static atomic_bool restart;
 static struct reach *_Atomic offered;
 
 static struct note *pending; /* The next table, as far as it is known. */
 static uint32_t birth, young_ages;
+static uint64_t last_objects;
 static bool is_stale;
 static int64_t own_ns, clock_started_ns;
 
@@ -126,7 +129,7 @@ static void post(void) {
     if (update->live_is == QUALITY_EXACT) {
         update->orphans = (struct census_orphans){.gen = update->event.gen};
     }
-    pending->objects = update->silent ? pending->heap_used / 32 : ledger_all_objects();
+    last_objects = pending->objects = update->silent ? pending->heap_used / 32 : ledger_all_objects();
     pending->dump_is_due = dump_is_due(update->event.gen);
     mailbox_post(pending);
     pending = NULL;
@@ -147,7 +150,11 @@ static void stamp_own_time(void) {
  * on beside the application, unless a collection can come unannounced. It must not read the JVM's lists by then. */
 static bool count_later(void) {
     uint64_t worthwhile = LATER_FROM_BYTES + (uint64_t)classes_slot_limit() * LATER_BYTES_PER_CLASS;
-    if (heap.has_silent_collections || walk_bytes(&count.walk) < worthwhile || !classes_refresh()) {
+    uint64_t bytes = walk_bytes(&count.walk);
+    /* A trace has to wait for the count, and must not fall far behind its collection. */
+    bool delays_trace =
+        count.mode != INTAKE_FULL && bytes > eden_last_bytes() / LATER_EDEN_PARTS && look_is_likely(pending);
+    if (heap.has_silent_collections || bytes < worthwhile || delays_trace || !classes_refresh()) {
         return false;
     }
     count.threads = (workers_count() + 1) / 2;
@@ -181,6 +188,7 @@ void interval_close(uint64_t gen, bool full, int64_t pause_ns) {
     event->pause_ms = pause_ns < 0 ? -1 : (double)pause_ns / NS_PER_MS;
     event->heap_after = (int64_t)(pending->heap_used = heap_used());
     pending->threads = threads_count();
+    pending->objects = last_objects;
     eden_settle();
     count.birth = birth;
     birth = (uint32_t)gen;
@@ -236,7 +244,7 @@ static bool catch_up(uint64_t gen, bool silent) {
     }
     if (silent && !is_stale && !restart) {
         eden_forget();
-        spaces_trim_to_full(heap.stretches);
+        heap.collector->trim(heap.stretches, AFTER_SILENT_FULL);
         interval_close(gen, true, -1);
         if (!interval_read_heap()) {
             return false;

@@ -5,6 +5,7 @@
 #include "agent/host.h"
 #include "agent/hotspot/ages.h"
 #include "agent/hotspot/classes.h"
+#include "agent/hotspot/eden.h"
 #include "agent/hotspot/graph_source.h"
 #include "agent/hotspot/interval.h"
 #include "agent/hotspot/look_cost.h"
@@ -20,12 +21,15 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#define FIRST_TOLERANCE 0.02
+#define MAX_MISSES 32
+
 struct look {
     struct safepoint_task task;
     struct look_order order;
     struct notes *notes;
     enum place place; /* PLACE_NOWHERE until the safepoint decides. */
-    bool has_child, failed;
+    bool was_made, has_child, failed;
     struct snapshot snapshot;
     struct stacks stacks;
     struct reach_order counting;
@@ -53,6 +57,20 @@ static enum safepoint_plan fail(struct look *look, const struct error *err) {
     return PLAN_LEAVE;
 }
 
+/* A trace comes after its collection's pause, and misses what the application has dropped since. So it is put off to
+ * the next collection if the application is well on its way to that. Each miss lowers the standard, up to a point. */
+static bool is_too_late(const struct look *look) {
+    static unsigned misses;
+    const struct note *last = look->notes->last;
+    if (look->order.is_request || look->order.dump || !last || last->update->silent) {
+        return false;
+    }
+    double tolerance = FIRST_TOLERANCE * (1 << (misses < 3 ? misses : 3));
+    bool is_late = last->update->live_is == QUALITY_EXACT || (misses < MAX_MISSES && eden_progress() > tolerance);
+    misses = is_late ? misses + 1 : 0;
+    return is_late;
+}
+
 static enum safepoint_plan arrive(struct safepoint_task *task) {
     struct look *look = (struct look *)task;
     struct error err;
@@ -65,6 +83,10 @@ static enum safepoint_plan arrive(struct safepoint_task *task) {
     if (!ready) {
         return fail(look, &err);
     }
+    if (is_too_late(look)) {
+        return PLAN_LEAVE;
+    }
+    look->was_made = true;
     look->counting.gen = pause_gen();
     look->counting.pending = interval_pending();
     look->cost = (struct look_cost){.threads = threads_count(), .heap_used = heap_used()};
@@ -181,7 +203,7 @@ static void *finish(void *context) {
     if (look->has_child) {
         cost_ns += snapshot_end(&look->snapshot) + look_cost_of_fork(look->snapshot.fork_ns) - look->snapshot.fork_ns;
     }
-    governor_spend(look->order.is_request || look->order.dump ? 0 : cost_ns, true);
+    governor_spend(look->order.is_request || look->order.dump ? 0 : cost_ns, look->was_made);
     stacks_finish(&look->stacks);
     free(look);
     under_way = false;
@@ -232,6 +254,9 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
         followed_retire(jni, look->reach->dead_samples.items, look->reach->dead_samples.count);
         submit_table(look);
         interval_offer(look->reach);
+    }
+    if (notes->last) {
+        notes->last->update->event.gcprof_ms += (double)look->stall_ns / NS_PER_MS;
     }
     notes_deliver(notes, NULL);
     if (!(look->has_child && order->dump && host_start_native_thread("gcprof dump", finish, look, &err))) {

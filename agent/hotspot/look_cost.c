@@ -22,25 +22,40 @@ enum place look_place_on_request(uint64_t heap_used, bool writes_dump) {
     return !is_brief && snapshot_is_possible(heap_used, false) ? PLACE_CHILD_OR_PAUSE : PLACE_PAUSE;
 }
 
+struct verdict {
+    bool in_pause, in_child, is_worth_a_fork;
+};
+
+static struct verdict ask_governor(const struct note *note) {
+    int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
+    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
+    int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
+    /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
+    int64_t reserve_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
+    return (struct verdict){
+        governor_wants_reach_keeping(roots_ns + trace_ns, roots_ns + trace_ns, reserve_ns),
+        governor_wants_reach_keeping(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns),
+        trace_ns > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns),
+    };
+}
+
+bool look_is_likely(const struct note *note) {
+    struct verdict verdict = ask_governor(note);
+    return verdict.in_pause || (verdict.in_child && verdict.is_worth_a_fork);
+}
+
 enum place look_place_if_due(const struct note *note) {
     enum reach_mode mode = options_current()->reach;
     /* A silent update has no counts to show until a trace has been made, whatever that costs. */
     if (note->update->silent) {
         return mode == REACH_OFF ? PLACE_PAUSE : look_place_on_request(note->heap_used, false);
     }
-    int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
-    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
-    int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
-    /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
-    int64_t reserve_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
-    bool in_pause = governor_wants_reach_keeping(roots_ns + trace_ns, roots_ns + trace_ns, reserve_ns);
-    bool in_child =
-        governor_wants_reach_keeping(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns);
-    bool is_worth_a_fork = trace_ns > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns);
-    if ((in_pause || in_child) && is_worth_a_fork && snapshot_is_possible(note->heap_used, mode == REACH_AUTO)) {
-        return !in_child ? PLACE_NOWHERE : mode == REACH_AUTO ? PLACE_CHILD : PLACE_CHILD_OR_PAUSE;
+    struct verdict verdict = ask_governor(note);
+    if ((verdict.in_pause || verdict.in_child) && verdict.is_worth_a_fork &&
+        snapshot_is_possible(note->heap_used, mode == REACH_AUTO)) {
+        return !verdict.in_child ? PLACE_NOWHERE : mode == REACH_AUTO ? PLACE_CHILD : PLACE_CHILD_OR_PAUSE;
     }
-    return in_pause ? PLACE_PAUSE : PLACE_NOWHERE;
+    return verdict.in_pause ? PLACE_PAUSE : PLACE_NOWHERE;
 }
 
 void look_cost_learn(const struct look_cost *cost) {

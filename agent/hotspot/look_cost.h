@@ -18,6 +18,8 @@ struct look_cost {
 
 /* For the collection that the note tells of, by the governor. */
 enum place look_place_if_due(const struct note *note);
+/* Whether that is likely to be somewhere. This does no I/O, so a pause may ask. */
+bool look_is_likely(const struct note *note);
 /* For a look that was asked for. */
 enum place look_place_on_request(uint64_t heap_used, bool writes_dump);
 void look_cost_learn(const struct look_cost *cost);

@@ -76,8 +76,8 @@ void JNICALL pause_begin(jvmtiEnv *jvmti) {
 }
 
 static void conclude(bool full, int64_t pause_ns) {
-    if (heap.collector->trim) {
-        heap.collector->trim(heap.stretches, full);
+    if (heap.allocates_in_pause) {
+        heap.collector->trim(heap.stretches, full ? AFTER_FULL : AFTER_YOUNG);
     }
     /* Eden then still holds forwarding words, and cannot be walked. */
     const struct stretch *eden = &heap.stretches[SPACE_EDEN];

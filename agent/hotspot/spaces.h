@@ -20,7 +20,5 @@ struct spaces {
 void spaces_describe_heap(void);
 vm_addr spaces_find(const struct spaces *spaces, enum space space);
 void spaces_read(const struct spaces *spaces, struct stretch *stretches);
-/* Takes off the one block that was allocated since the full collection. */
-void spaces_trim_block(struct stretch *stretches);
-/* Takes off all that the application has allocated since the full collection. */
-void spaces_trim_to_full(struct stretch *stretches);
+/* Moves the top down to `top`, if that lies within the stretch. */
+void spaces_lower_top(struct stretch *stretch, vm_addr top);
