@@ -86,9 +86,9 @@ def test_bad_limit(tmp_path):
 
 
 def test_names_stay_text(tmp_path):
-    files = write_histograms(tmp_path, lambda step: {"a.It's\x1b[2J$(x)": (9000 * step, 32)}, 8)
+    files = write_histograms(tmp_path, lambda step: {"a.It's\a$(x)": (9000 * step, 32)}, 8)
     text = gcprof("leaks", *files).stdout
-    assert "\x1b" not in text and r"""'a.It'\''s\u001b[2J$(x)'""" in text
+    assert "\a" not in text and r"""'a.It'\''s\u0007$(x)'""" in text
 
 
 @pytest.mark.parametrize("name", ["H2Statements", "Loaders", "Sawtooth"])

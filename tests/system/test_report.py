@@ -46,8 +46,10 @@ def visit(directory, *inputs, script=""):
 
 
 def test_sorting_searching_and_comparing(tmp_path):
-    hostile = "a.</script><img/src=x/onerror=errors.push(1)><!--&amp;"
-    files = write_histograms(tmp_path, lambda step: {
+    hostile = "a.<img><!--<script>&amp;"
+    folder = tmp_path / "</script><img src=x>"
+    folder.mkdir(parents=True)
+    files = write_histograms(folder, lambda step: {
         hostile: (4096 * step, 32), "a.Still": (10, 1 << 20), "a.Shrinking": (90_000 - 1000 * step, 16)}, 8)
     seen = visit(tmp_path, *files, script="""
         seen.suspect = $("h3 .name").textContent;
