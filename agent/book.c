@@ -81,13 +81,16 @@ static struct account *account_of(struct book *book, uint32_t slot) {
 }
 
 static bool account_open(struct book *book, struct class_definition *definition) {
+    /* A snapshot defines the classes that it meets first, and its parent does so again. */
+    if (account_of(book, definition->slot)) {
+        return true;
+    }
     char *name = class_name_create(definition->name);
     if (!name || !vec_extend(&book->accounts, (size_t)definition->slot + 1)) {
         free(name);
         return false;
     }
     struct account *account = &book->accounts.items[definition->slot];
-    account_close(account);
     *account = (struct account){
         .id = ++book->last_id, .name = name, .loader = definition->loader, .may_be_filler = definition->may_be_filler};
     definition->loader = NULL;

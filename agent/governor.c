@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 /* The bucket starts with what this much run time earns, so that a short program gets exact figures throughout. */
-#define STARTING_TIME_NS (20 * NS_PER_S)
+#define STARTING_TIME_NS (10 * NS_PER_S)
 /* It holds what this much earns, or one piece of work where that costs more. */
 #define SAVING_TIME_NS (30 * NS_PER_S)
 /* A reachability walk is overdue after this long, or after one of this many parts of the run so far. */
@@ -80,7 +80,8 @@ void governor_spend(int64_t cost_ns, bool reach) {
     if (reach) {
         last_reach_ns = now;
     }
-    if (rate <= 0) {
+    /* Walks at a set interval are the user's choice, and must not cost the other figures their quality. */
+    if (rate <= 0 || (reach && options_current()->reach == REACH_INTERVAL)) {
         return;
     }
     int64_t price_ns = (int64_t)((double)cost_ns / rate);

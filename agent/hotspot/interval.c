@@ -295,6 +295,12 @@ const struct update *interval_pending(void) {
     return pending->update;
 }
 
+bool interval_take_fresh_start(void) {
+    bool first = pending->update->first;
+    pending->update->first = false;
+    return first;
+}
+
 void interval_restart(void) {
     restart = true;
 }

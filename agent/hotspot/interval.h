@@ -28,6 +28,8 @@ void interval_start_clock(void);
 void interval_stop_clock(void);
 /* What is booked for the next collection so far. After a successful `interval_catch_up`. */
 const struct update *interval_pending(void);
+/* Likewise: whether the reporter has yet to hear that it must start afresh. The caller then tells it. */
+bool interval_take_fresh_start(void);
 
 /* Any thread may call these two. */
 /* The next update starts the reporter's book afresh. */

@@ -29,7 +29,7 @@ struct look {
     struct look_order order;
     struct notes *notes;
     enum place place; /* PLACE_NOWHERE until the safepoint decides. */
-    bool was_made, has_child, failed;
+    bool was_made, starts_afresh, has_child, failed;
     struct snapshot snapshot;
     struct stacks stacks;
     struct reach_order counting;
@@ -87,6 +87,7 @@ static enum safepoint_plan arrive(struct safepoint_task *task) {
         return PLAN_LEAVE;
     }
     look->was_made = true;
+    look->starts_afresh = interval_take_fresh_start();
     look->counting.gen = pause_gen();
     look->counting.pending = interval_pending();
     look->cost = (struct look_cost){.threads = threads_count(), .heap_used = heap_used()};
@@ -211,6 +212,16 @@ static void *finish(void *context) {
     return NULL;
 }
 
+static void announce_fresh_start(void) {
+    struct update *update = update_create();
+    if (update) {
+        update->first = update->silent = true;
+        reporter_submit(update);
+    } else {
+        interval_restart();
+    }
+}
+
 static void stop_the_world(JNIEnv *jni, struct look *look) {
     struct error err;
     look->counting.is_request = look->order.is_request;
@@ -246,6 +257,9 @@ static void start(JNIEnv *jni, const struct look_order *order, enum place place,
     }
     stop_the_world(jni, look);
     notes_deliver(notes, order->is_request ? NULL : notes->last);
+    if (look->starts_afresh) {
+        announce_fresh_start();
+    }
     if (look->has_child && await_step(look) && !(look->reach = reach_receive(snapshot_read, &look->snapshot))) {
         fail(look, &look->snapshot.failure);
     }

@@ -2,11 +2,15 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 # test_NAME.c, and the sources outside common/ and analyzer/ that it needs.
 unit_tests = {
+  'book': files('../../agent/book.c', '../../agent/cohorts.c'),
   'class_name': [],
+  'cohorts': files('../../agent/cohorts.c'),
   'dominators': [],
   'hprof': [],
   'files': files('../../agent/files.c'),
   'format': [],
+  'governor': files('../../agent/governor.c'),
+  'headroom': files('../../agent/headroom.c'),
   'map': [],
   'recording': files('random_census.c'),
   'text_table': files('random_census.c'),
