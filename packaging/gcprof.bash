@@ -11,8 +11,10 @@ _gcprof() {
         choices="on off status summary dump"
     elif [[ $word == -* ]]; then
         choices=$("$program" "$command" --help 2>/dev/null | sed -n 's/^ \+\(-., \)\?\(--[a-z-]\+\).*/\2/p')
+    elif [[ $previous == --format ]]; then
+        choices="text csv json"
     elif [[ $previous == --* ]]; then
-        choices=$("$program" "$command" --help 2>/dev/null | sed -n "s/^ .*$previous \([a-z_]\+|[a-z_|]\+\).*/\1/p")
+        choices=$("$program" "$command" --help 2>/dev/null | sed -n "s/.*$previous \([a-z_]\+|[a-z_|]\+\).*/\1/p" | uniq)
     fi
     mapfile -t COMPREPLY < <(compgen -W "${choices//|/ }" -- "$word")
 }

@@ -90,6 +90,7 @@ def test_completion(jvm):
     assert complete("at") == ["attach"]
     assert complete("show", "--for") == ["--format"]
     assert complete("show", "--format", "") == ["text", "csv", "json"]
+    assert complete("export", "--to", "p") == ["pprof", "prometheus"]
     assert complete("ctl", "1", "s") == ["status", "summary"]
     assert complete("show", "") == []
     with jvm.start("Obedient", agent=None) as program:
