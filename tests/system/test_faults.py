@@ -7,7 +7,7 @@ import pytest
 
 from harness import AGENT, PROGRAMS, collections, compile_library, gcprof, run, table
 from matrix import DIAGONAL, on
-from obedient import ITEM, SMALL, names, obey, wait_for
+from obedient import ITEM, SMALL, THOROUGH, names, obey, wait_for
 
 WORK = ["allocate 30", "gc", "keep 500", "allocate 30", "gc", "exit 4"]
 WORK_OUTPUT = "allocate done\ngc done\nkeep done\nallocate done\ngc done\n"
@@ -142,7 +142,7 @@ def test_a_child_jvm_inherits_the_agent_and_gets_a_file_of_its_own(jvm):
     (21, "Serial", "-Xrs"),
 ])
 def test_beside_other_tools_and_under_rare_flags(jvm):
-    result = jvm.run("Obedient", *WORK, agent="file=run.jsonl", flags=[*SMALL, "-Xlog:disable"], status=4)
+    result = jvm.run("Obedient", *WORK, agent=f"file=run.jsonl,{THOROUGH}", flags=[*SMALL, "-Xlog:disable"], status=4)
     assert result.stdout.endswith(WORK_OUTPUT)
     assert [message for message in result.messages if "using the jvmti engine" not in message] == []
     assert_recorded(jvm.directory / "run.jsonl")

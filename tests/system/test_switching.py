@@ -54,7 +54,7 @@ def test_looking_for_native_methods_keeps_nothing_of_unloaded_classes(jvm):
 
 
 def test_the_java_sample(jvm):
-    result = jvm.run(ROOT / "samples/Switching.java", agent="off,top=5")
+    result = jvm.run(ROOT / "samples/Switching.java", agent="off,top=5", flags=["-Xms128m", "-Xmn64m"])
     assert result.stdout == "Wrote a summary and a dump.\n"
     assert text_tables(result.stderr) == [(2, "full"), (2, "request")]
     assert re.findall(r"Switching\$Entry +\S+ +\S+ +(\S+)", result.stderr) == ["50,000", "20,000"]
@@ -67,7 +67,8 @@ def test_the_c_sample(jvm):
     run(["cc", ROOT / "samples/embedding.c", "-o", "embedding", "-Wall", "-Werror", f"-I{ROOT}/include", AGENT,
          f"-I{home}/include", f"-I{home}/include/linux", f"{home}/lib/server/libjvm.so",
          f"-Wl,-rpath,{home}/lib/server:{AGENT.parent}", "-Wl,--allow-shlib-undefined"], cwd=jvm.directory)
-    result = run(["./embedding", f"-agentpath:{AGENT}=off,top=5"], cwd=jvm.directory)
+    result = run(["./embedding", f"-agentpath:{AGENT}=off,top=5"], cwd=jvm.directory,
+                 env={"JAVA_TOOL_OPTIONS": "-Xms128m -XX:+UseSerialGC"})
     assert result.stdout == "Wrote a summary and a dump.\n"
     assert text_tables(result.stderr) == [(2, "full"), (2, "request")]
     assert table(jvm.directory / "embedding.hprof")["double[]"]["bytes"] >= 8_000_000
