@@ -89,8 +89,7 @@ bool biggest_find(struct biggest *biggest, struct analysis *analysis, struct err
         return error_no_memory(err);
     }
     for (size_t i = 0; i < heap->types.count; i++) {
-        const struct node_type *type = &heap->types.items[i];
-        bool is_root_class = type->shape == SHAPE_CLASS && heap->hprof->classes.items[type->class_index].is_permanent;
+        bool is_root_class = heap_is_permanent_class(heap, i);
         const char *name = labels_text(&analysis->labels, analysis->labels.type_names[i]);
         selection.is_wanted[i] = !(biggest->as_outline && is_root_class) && name_filter_passes(biggest->filter, name);
     }

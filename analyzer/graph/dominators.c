@@ -14,6 +14,7 @@
 /* The mark of a root that has no number yet. An edge to a root changes no dominator. */
 #define MARK_ROOT UINT32_MAX
 #define SLOT_LOOKAHEAD 8
+#define EDGE_LOOKAHEAD 8
 
 struct late_edge {
     uint32_t from, next; /* `next` is one more than the index of another edge to the same node, or 0. */
@@ -146,8 +147,22 @@ static bool compress(struct work *work, uint32_t number, uint32_t limit) {
     return true;
 }
 
+/* In two stages: a node's first late edge, and then what is known of its source. */
+static inline void prefetch_edges(const struct work *work, uint32_t number) {
+    if (number > 2 * EDGE_LOOKAHEAD && work->lows[number - 2 * EDGE_LOOKAHEAD]) {
+        __builtin_prefetch(&work->late_edges.items[work->lows[number - 2 * EDGE_LOOKAHEAD] - 1]);
+    }
+    if (number > EDGE_LOOKAHEAD && work->lows[number - EDGE_LOOKAHEAD]) {
+        const struct late_edge *edge = &work->late_edges.items[work->lows[number - EDGE_LOOKAHEAD] - 1];
+        __builtin_prefetch(&work->ancestors[edge->from]);
+        __builtin_prefetch(&work->lows[edge->from]);
+        __builtin_prefetch(edge->next ? &work->late_edges.items[edge->next - 1] : edge);
+    }
+}
+
 static bool find_semis(struct work *work) {
     for (uint32_t number = work->count - 1; number > 0; number--) {
+        prefetch_edges(work, number);
         uint32_t semi = work->semis[number];
         for (uint32_t edge = work->lows[number]; edge && semi; edge = work->late_edges.items[edge - 1].next) {
             uint32_t from = work->late_edges.items[edge - 1].from;

@@ -147,6 +147,11 @@ static inline const struct hprof_class *heap_class(const struct heap *heap, uint
     return &heap->hprof->classes.items[heap_type(heap, node)->class_index];
 }
 
+static inline bool heap_is_permanent_class(const struct heap *heap, size_t type) {
+    const struct node_type *described = &heap->types.items[type];
+    return described->shape == SHAPE_CLASS && heap->hprof->classes.items[described->class_index].is_permanent;
+}
+
 static inline void heap_prefetch(const struct heap *heap, uint32_t node) {
     __builtin_prefetch(heap->cells + node, 1);
     __builtin_prefetch(heap->cells + node + NODE_HEADER_CELLS + 1);

@@ -96,9 +96,8 @@ static struct placing place(struct steps *steps, const struct step_cache_entry *
         return (struct placing){.step = edge->from, .is_folded = true};
     }
     /* Nothing needs to explain a class that is never unloaded, so its fields start paths of their own. */
-    const struct node_type *holder = &labels->heap->types.items[edge->holder_type];
-    bool is_start =
-        holder->shape == SHAPE_CLASS && labels->heap->hprof->classes.items[holder->class_index].is_permanent;
+
+    bool is_start = heap_is_permanent_class(labels->heap, edge->holder_type);
     uint32_t field = link == LINK_ELEMENT ? LABEL_ELEMENT : labels_field(labels, edge->holder_type, edge->slot);
     struct placing placing = find_step(steps, is_start ? 0 : edge->from, field, false, node);
     placing.is_new_level = placing.is_new_level || is_start;
@@ -166,6 +165,7 @@ struct placing steps_follow_dominator(struct steps *steps, uint32_t from, uint32
     if (role != ROLE_PLAIN && link_to(steps, node, &slot) != LINK_NAMED) {
         return steps_follow(steps, from, node);
     }
+    from = dominator && heap_is_permanent_class(heap, heap_node(heap, dominator)->type) ? 0 : from;
     return count_in(steps, find_step(steps, from, find_owner(steps, node), true, node));
 }
 

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* The JVM adds fields to a StackChunk that dumps leave out. */
-#define STACK_CHUNK_HIDDEN_BYTES 16
+/* The JVM adds a reference and these bytes to the fields of a StackChunk, and dumps leave them out. */
+#define STACK_CHUNK_HIDDEN_BYTES 14
 #define SAMPLED_OBJECTS 20000
 #define MIN_OBJECTS_FOR_ALIGNMENT 100
 
@@ -67,15 +67,16 @@ static uint64_t end_of_class(const struct hprof_layout *layout, const struct gra
     return type->own_field_count ? end_of_fields(layout, type, start) : start;
 }
 
-static uint64_t instance_size(const struct hprof_layout *layout, const struct graph_class *type) {
-    if (!layout->fills_gaps) {
-        return align_up(end_of_class(layout, type), layout->alignment);
-    }
+static uint64_t packed_size(const struct hprof_layout *layout, const struct graph_class *type) {
     uint64_t size = layout->header_size;
     for (size_t i = 0; i < type->field_count; i++) {
         size += hprof_element_size(layout, type->fields[i].type);
     }
-    return align_up(size, layout->alignment);
+    return size;
+}
+
+static uint64_t instance_size(const struct hprof_layout *layout, const struct graph_class *type) {
+    return align_up(layout->fills_gaps ? packed_size(layout, type) : end_of_class(layout, type), layout->alignment);
 }
 
 uint64_t hprof_object_size(const struct hprof *hprof, uint32_t class, const struct hprof_object *object) {
@@ -91,7 +92,8 @@ uint64_t hprof_object_size(const struct hprof *hprof, uint32_t class, const stru
     /* The frames are followed by a bit for each place that could hold a reference. */
     uint64_t stack_bytes = (uint64_t)hprof_u4(object->data + stack_size->offset) * hprof->id_size;
     uint64_t bitmap_bytes = align_up(stack_bytes / layout->reference_size, 64) / 8;
-    return align_up(type->instance_size + STACK_CHUNK_HIDDEN_BYTES + stack_bytes + bitmap_bytes, layout->alignment);
+    uint64_t fields = align_up(packed_size(layout, type) + layout->reference_size + STACK_CHUNK_HIDDEN_BYTES, 8);
+    return align_up(fields + stack_bytes + bitmap_bytes, layout->alignment);
 }
 
 static void take_candidate(struct hprof *hprof, size_t index) {
