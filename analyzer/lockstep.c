@@ -11,6 +11,7 @@
 /* The correlation of two curves of one shape. Generic classes have other users too, who add their noise. */
 #define SAME_SHAPE 0.98
 #define SAME_SHAPE_GENERIC 0.85
+#define SAME_MOVES 0.9999
 /* Smaller changes are in a whole ratio by chance. */
 #define RATIO_MIN_CHANGE 20
 #define RATIO_MAX 8
@@ -77,6 +78,7 @@ bool lockstep_is_generic(const char *name) {
 struct entry {
     struct lockstep_member *member;
     enum telling telling;
+    bool could_own;
     struct entry *anchor; /* The first of its group, which the others are compared with. */
     struct entry *leader; /* In an anchor: the best so far. */
 };
@@ -142,9 +144,15 @@ static bool is_users_own(const char *name, const char *main_class) {
     return package_length(name) == 0 || (length > 0 && strncmp(name, main_class, length) == 0);
 }
 
-static bool could_own(const struct entry *entry) {
-    int64_t parts = matches_any(resources, entry->member->name) ? PARTS_PER_RESOURCE_MAX : PARTS_PER_OWNER_MAX;
-    return llabs(entry->member->live_change) >= llabs(entry->anchor->member->live_change) / parts;
+/* Among many classes, some have the right shape by chance. An owner moves exactly as its parts do. */
+static bool could_own(const struct entry *entry, size_t points) {
+    const struct lockstep_member *member = entry->member, *parts = entry->anchor->member;
+    if (matches_any(resources, member->name)) {
+        return llabs(member->live_change) >= llabs(parts->live_change) / PARTS_PER_RESOURCE_MAX;
+    }
+    return llabs(member->live_change) >= llabs(parts->live_change) / PARTS_PER_OWNER_MAX &&
+           (in_whole_ratio(member->live_change, parts->live_change) ||
+            correlation(member->curve, parts->curve, points) >= SAME_MOVES);
 }
 
 /* An owner has no more instances than its parts have. Changes within a tenth of each other count as equal. */
@@ -158,7 +166,7 @@ static bool leads_better(const struct entry *a, const struct entry *b, const cha
     const int reasons[] = {
         COMPARE(a->member->preferred, b->member->preferred),
         COMPARE(a->telling, b->telling),
-        COMPARE(could_own(a), could_own(b)),
+        COMPARE(a->could_own, b->could_own),
         COMPARE(matches_any(resources, name_a), matches_any(resources, name_b)),
         a->telling > TELLS_CONTAINER ? compare_rarity(a->member, b->member) : 0,
         COMPARE(is_users_own(name_a, main_class), is_users_own(name_b, main_class)),
@@ -186,6 +194,7 @@ bool lockstep_fold(struct lockstep_member *members, size_t count, size_t points,
     size_t anchor_count = 0;
     for (struct entry *entry = entries; entry < entries + count; entry++) {
         entry->anchor = find_anchor(anchors, anchor_count, entry, points, rule);
+        entry->could_own = !entry->anchor || could_own(entry, points);
         if (!entry->anchor) {
             entry->anchor = entry->leader = entry;
             if (anchor_count < GROUPS_MAX) {

@@ -130,24 +130,32 @@ static int compare_suspects(const void *left, const void *right) {
     return order ? order : strcmp(suspect_leader(a)->track->name, suspect_leader(b)->track->name);
 }
 
-/* Returns what the suspect has gained since the warm-up. */
-static double add_up(const struct verdict *verdict, const struct growths *growths, struct suspect *suspect) {
+static void add_up(const struct verdict *verdict, const struct growths *growths, struct suspect *suspect) {
     const struct growth *leader = suspect_leader(suspect);
     size_t last = verdict->history.marks[MARK_END];
-    double from = leader->trend.from.x, to = leader->trend.to.x, gained = 0;
-    double so_far = fmin(leader->track->bytes[last] / growth_bytes_rate(leader),
-                         verdict_last(verdict)->x - verdict->timeline->moments.items[0].x);
+    double from = leader->trend.from.x, to = leader->trend.to.x;
+    /* How long the leak has lasted. Where this run explains little of the leader, most of that class is healthy. */
+    double so_far = leader->track->bytes[last] / growth_bytes_rate(leader);
+    so_far = so_far > 2 * verdict_last(verdict)->x ? verdict_last(verdict)->x : so_far;
     VEC_EACH (member, &suspect->members) {
         double rate = growth_bytes_rate(member), now = member->track->bytes[last];
-        gained += member->bytes;
         suspect->rate += rate;
-        suspect->bytes += member == leader ? now : fmin(now, rate * so_far);
+        suspect->bytes += fmin(now, rate * so_far);
         suspect->copied = !suspect->copied && has_gained_copies(member->track) ? member->track : suspect->copied;
     }
     double gens = timeline_gen_at(verdict->timeline, to) - timeline_gen_at(verdict->timeline, from);
     suspect->bytes_per_gc = gens > 0 ? suspect->rate * (to - from) / gens : NAN;
     suspect->is_loader_leak = suspect->copied || leaks_loaders(growths, leader);
-    return gained;
+}
+
+/* Of thousands of small classes a few rise by chance, so a sum of crumbs is not enough. */
+static bool matters(const struct verdict *verdict, const struct suspect *suspect) {
+    double gained = 0, most = 0, enough = bytes_that_matter(verdict, suspect_leader(suspect));
+    VEC_EACH(member, &suspect->members) {
+        gained += member->bytes;
+        most = fmax(most, member->bytes);
+    }
+    return suspect->is_loader_leak || (gained >= enough && most >= enough / 4);
 }
 
 static bool add_suspect(struct verdict *verdict, const struct growths *growths, const struct lockstep_member *members,
@@ -158,7 +166,10 @@ static bool add_suspect(struct verdict *verdict, const struct growths *growths, 
     for (size_t i = 0; added && i < growths->all.count; i++) {
         added = i == leader || members[i].leader != leader || vec_push(&suspect.members, growths->all.items[i]);
     }
-    if (added && (add_up(verdict, growths, &suspect) >= bytes_that_matter(verdict, growth) || suspect.is_loader_leak)) {
+    if (added) {
+        add_up(verdict, growths, &suspect);
+    }
+    if (added && matters(verdict, &suspect)) {
         if (vec_push(&verdict->suspects, suspect)) {
             return true;
         }

@@ -15,7 +15,7 @@ enum outcome {
 /* Classes that grow in lockstep. */
 struct suspect {
     VEC(struct growth) members; /* The leader, and then the others, those that gained most first. */
-    double bytes;               /* All of the leader's, and the share of the others' that came with it. */
+    double bytes;               /* What has leaked so far, of all members. */
     double rate;                /* Bytes per unit of the run's clock. */
     double bytes_per_gc;
     const struct track *copied; /* In a leak of class loaders: a class that they each define, if one is known. */

@@ -161,13 +161,13 @@ static const char *describe_basis(struct inquiry *inquiry, const struct verdict 
     const struct moment *first = timeline->moments.items, *last = timeline_last(timeline);
     const char *main_class = moment_table(last)->run->main_class;
     size_t count = timeline->moments.count;
-    const char *text = inquiry_text(inquiry, "%zu %s%s", count,
+    const char *text = inquiry_text(inquiry, "%s %s%s", format_count(count).text,
                                     timeline_has_gens(timeline) ? "table" : table_word(timeline), plural(count));
     if (timeline->timed && count > 1) {
         text = inquiry_text(inquiry, "%s in %s", text, format_duration(last->x - first->x).text);
     }
     if (verdict->reachable_tables < count) {
-        text = inquiry_text(inquiry, "%s, %zu with reachable figures", text, verdict->reachable_tables);
+        text = inquiry_text(inquiry, "%s, %s with reachable figures", text, format_count(verdict->reachable_tables).text);
     }
     return *main_class ? inquiry_text(inquiry, "%s, %s", main_class, text) : text;
 }

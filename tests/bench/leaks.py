@@ -8,6 +8,7 @@ from pathlib import Path
 
 import bench
 import corpus
+import recordings
 from bench import harness
 
 
@@ -42,5 +43,18 @@ def large_heap(setup: bench.Setup) -> None:
     score(setup, [corpus.LARGE_HEAP], 180)
 
 
+def day(setup: bench.Setup) -> None:
+    """86,400 collections of 10,000 classes, and a tenth of that."""
+    path, page = recordings.long_recording(), setup.jvm.directory / "day.html"
+    assert [row["class"] for row in harness.gcprof_json("leaks", path)] == ["com.shop.Session"]
+    for name, *options in (["leaks"], ["report", "-o", str(page)]):
+        tenth, _ = recordings.time_analyzer(setup, [name, recordings.long_recording(recordings.DAY // 10), *options])
+        seconds, megabytes = recordings.time_analyzer(setup, [name, path, *options])
+        bench.figure(name, seconds, "s", at_most=5)
+        bench.figure(f"{name}, memory", megabytes, "MB", at_most=200)
+        bench.figure(f"{name}, against a tenth of the length", seconds / tenth, "x", at_most=10)
+    bench.figure("the page", page.stat().st_size / bench.MB, "MB", at_most=5)
+
+
 if __name__ == "__main__":
-    bench.main(programs, large_heap)
+    bench.main(programs, large_heap, day)
