@@ -40,7 +40,8 @@ static const char *const containers[] = {
     "java.lang.ref.*",   "java.util.*.atomic.*", "java.util.*.locks.*",      NULL,
 };
 /* What the JVM makes as it links a program. */
-static const char *const linkage[] = {"java.lang.Class", "java.lang.invoke.*", "java.lang.reflect.*", "jdk.internal.reflect.*", NULL};
+static const char *const linkage[] = {"java.lang.Class", "java.lang.invoke.*", "java.lang.reflect.*",
+                                      "jdk.internal.reflect.*", NULL};
 static const char *const jdk_packages[] = {"java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", NULL};
 /* Things that a program must close, remove or stop. What else grows with them is usually their parts. */
 static const char *const resources[] = {

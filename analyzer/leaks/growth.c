@@ -210,8 +210,7 @@ static bool has_stopped_since(struct subject *subject, const struct growth *grow
         return false;
     }
     points[subject->count] = bound;
-    return trend_judge(points, subject->count + 1, subject->start).shape <
-           TREND_UNPROVEN;
+    return trend_judge(points, subject->count + 1, subject->start).shape < TREND_UNPROVEN;
 }
 
 struct growth growth_judge(const struct history *history, const struct track *track, const struct history *later) {

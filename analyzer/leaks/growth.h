@@ -19,7 +19,7 @@ struct growth {
     const struct track *track;
     enum growth_proof proof;
     struct trend trend;
-    bool by_size; /* The trend is one of bytes, and not of instances. */
+    bool by_size;       /* The trend is one of bytes, and not of instances. */
     double live, bytes; /* Gained over the stretch of `trend`. */
 };
 

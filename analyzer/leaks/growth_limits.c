@@ -135,7 +135,10 @@ enum exit_status growth_limits_check(const struct growth_limits *limits, struct 
     if (inquiry->timelines.inputs.count == 2 && (inputs[0]->is_chosen || inputs[1]->is_chosen)) {
         struct moment chosen[2];
         for (size_t i = 0; i < 2; i++) {
-            chosen[i] = (struct moment){.series = inputs[i], .index = inputs[i]->chosen, .x = (double)i, .gen = inputs[i]->tables.items[inputs[i]->chosen].event.gen};
+            chosen[i] = (struct moment){.series = inputs[i],
+                                        .index = inputs[i]->chosen,
+                                        .x = (double)i,
+                                        .gen = inputs[i]->tables.items[inputs[i]->chosen].event.gen};
             comparison.ends[i] = &chosen[i];
         }
         return compare(limits, &comparison, &(struct timeline){.moments = {chosen, 2, 2}}, err);

@@ -128,7 +128,8 @@ static void print_finding(struct inquiry *inquiry, const struct finding *finding
     putchar('\n');
     print_line(inquiry_text(inquiry, "%zu. %s", rank, track->name));
     print_wrapped(inquiry, "Evidence", finding->evidence, width);
-    bool estimated = suspect->members.count > 1 || track->latest.live_is == QUALITY_ESTIMATE || suspect->bytes < (double)track->latest.bytes - 1;
+    bool estimated = suspect->members.count > 1 || track->latest.live_is == QUALITY_ESTIMATE ||
+                     suspect->bytes < (double)track->latest.bytes - 1;
     print_labelled("Size", inquiry_text(inquiry, "%s%s, %s", estimated ? "~" : "",
                                         format_size((uint64_t)whole_cell(suspect->bytes).integer).text, finding->pace));
     print_wrapped(inquiry, "Includes", finding->companions, width);

@@ -117,11 +117,15 @@ static bool keeps_its_pace(const struct window *window) {
 static bool keeps_rising(const struct window *floor) {
     struct point steps[TREND_POINTS_MAX], level = floor->points[0];
     size_t step_count = 0;
-    double longest_pause = 0;
+    double longest_pause = 0, step_began = 0;
     for (size_t i = 1; i < floor->count; i++) {
         if (floor->points[i].y - level.y >= JITTER * rise_of(floor)) {
             longest_pause = fmax(longest_pause, floor->points[i - 1].x - level.x);
-            level = steps[step_count++] = floor->points[i];
+            /* A step may take more than one table. */
+            bool same_step = step_count > 0 && floor->points[i].x - step_began < JITTER * span_of(floor);
+            step_began = same_step ? step_began : floor->points[i].x;
+            step_count += !same_step;
+            level = steps[step_count - 1] = floor->points[i];
         }
     }
     double last_pause = floor->points[floor->count - 1].x - level.x;

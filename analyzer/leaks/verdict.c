@@ -8,7 +8,8 @@
 #define TABLES_READ 96
 _Static_assert(TABLES_READ < TREND_POINTS_MAX, "a later kept table is added to them");
 #define MATTERS_MIN_BYTES (32 * 1024)
-/* A JVM keeps loading classes, resolving constants and linking call sites for minutes. All of that is generic classes. */
+/* A JVM keeps loading classes, resolving constants and linking call sites for minutes. All of that is generic classes.
+ */
 #define MATTERS_MIN_GENERIC_BYTES (256 * 1024)
 #define MATTERS_SHARE 0.01
 #define MATTERS_ALWAYS_BYTES (1024 * 1024)
@@ -80,15 +81,18 @@ static bool leaks_loaders(const struct growths *growths, const struct growth *gr
            !strstr(growth->track->name, ".reflect.DelegatingClassLoader");
 }
 
-/* The array of a collection whose elements have stopped coming is not overdue for a long time. So doubling counts only
- * beside a leak, or where it is most of what the heap has gained. */
-static bool doubles_alone(const struct verdict *verdict, const struct growth *growth) {
+/* The array inside a collection grows in rare steps, so it shows no plateau until long after its elements have. By
+ * itself it counts only if it is most of what the heap has gained. */
+static bool may_be_backing_array(const struct verdict *verdict, const struct growth *growth) {
+    if (growth->proof != PROOF_DOUBLING && !(growth->by_size && strchr(growth->track->name, '.'))) {
+        return false;
+    }
     size_t from = 0;
     while (history_x(&verdict->history, from) < growth->trend.from.x) {
         from++;
     }
     double before = (double)moment_table(verdict->history.points.items[from])->bytes;
-    return growth->bytes > 0.75 * ((double)moment_table(verdict_last(verdict))->bytes - before);
+    return growth->bytes < 0.75 * ((double)moment_table(verdict_last(verdict))->bytes - before);
 }
 
 static bool find_growths(struct verdict *verdict, const struct history *later, struct growths *proven,
@@ -96,7 +100,7 @@ static bool find_growths(struct verdict *verdict, const struct history *later, s
     VEC_EACH (track, &verdict->history.tracks) {
         struct growth growth = growth_judge(&verdict->history, track, later);
         struct growths *growths = growth.proof == PROOF_WANTING ? wanting : proven;
-        if (growth.proof == PROOF_NONE || (growth.proof == PROOF_DOUBLING && !doubles_alone(verdict, &growth))) {
+        if (growth.proof == PROOF_NONE) {
             if (growth.trend.shape == TREND_LEVELS_OFF &&
                 growth.bytes > fmax(verdict->levelled.bytes, bytes_that_matter(verdict, &growth))) {
                 verdict->levelled = growth;
@@ -151,11 +155,12 @@ static void add_up(const struct verdict *verdict, const struct growths *growths,
 /* Of thousands of small classes a few rise by chance, so a sum of crumbs is not enough. */
 static bool matters(const struct verdict *verdict, const struct suspect *suspect) {
     double gained = 0, most = 0, enough = bytes_that_matter(verdict, suspect_leader(suspect));
-    VEC_EACH(member, &suspect->members) {
+    VEC_EACH (member, &suspect->members) {
         gained += member->bytes;
         most = fmax(most, member->bytes);
     }
-    return suspect->is_loader_leak || (gained >= enough && most >= enough / 4);
+    return suspect->is_loader_leak ||
+           (gained >= enough && most >= enough / 4 && !may_be_backing_array(verdict, suspect_leader(suspect)));
 }
 
 static bool add_suspect(struct verdict *verdict, const struct growths *growths, const struct lockstep_member *members,

@@ -92,8 +92,7 @@ static const char *describe_cause(struct inquiry *inquiry, const struct suspect 
         return " WeakHashMap entries keep pace; those stay while a value refers to its key, or until a dead key is "
                "collected.";
     }
-    if (!leader->by_size && leader->track->latest.age_is != QUALITY_UNKNOWN &&
-        leader->track->latest.gens > 2) {
+    if (!leader->by_size && leader->track->latest.age_is != QUALITY_UNKNOWN && leader->track->latest.gens > 2) {
         return inquiry_text(inquiry, " Survivors of %s%s different collections are alive.",
                             leader->track->latest.age_is == QUALITY_EXACT ? "" : "at least ",
                             format_count(leader->track->latest.gens).text);
@@ -167,7 +166,8 @@ static const char *describe_basis(struct inquiry *inquiry, const struct verdict 
         text = inquiry_text(inquiry, "%s in %s", text, format_duration(last->x - first->x).text);
     }
     if (verdict->reachable_tables < count) {
-        text = inquiry_text(inquiry, "%s, %s with reachable figures", text, format_count(verdict->reachable_tables).text);
+        text =
+            inquiry_text(inquiry, "%s, %s with reachable figures", text, format_count(verdict->reachable_tables).text);
     }
     return *main_class ? inquiry_text(inquiry, "%s, %s", main_class, text) : text;
 }
@@ -190,9 +190,11 @@ static void note_only_kept(struct inquiry *inquiry, struct summary *summary) {
                          format_size(early->bytes).text, format_size(last->bytes).text);
     }
     summary->notes[summary->note_count++] =
-        timeline_has_gens(timeline)
-            ? inquiry_text(inquiry, "To settle it, record with the agent option reach=%s, which finds what is reachable at that interval.", suggest_interval(timeline))
-            : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
+        timeline_has_gens(timeline) ? inquiry_text(inquiry,
+                                                   "To settle it, record with the agent option reach=%s, which finds "
+                                                   "what is reachable at that interval.",
+                                                   suggest_interval(timeline))
+                                    : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
 }
 
 static void note_too_few(struct inquiry *inquiry, struct summary *summary) {
@@ -208,10 +210,9 @@ static void note_too_few(struct inquiry *inquiry, struct summary *summary) {
     }
     enum series_source source = timeline_last(verdict->timeline)->series->source;
     summary->notes[summary->note_count++] =
-        source == SOURCE_DUMP ? "To see what holds the memory in one dump, use gcprof retained."
-        : source == SOURCE_HISTOGRAM
-            ? "Take more histograms, at even intervals. Ten are plenty."
-            : "Run for longer, or get more collections with a smaller -Xmn.";
+        source == SOURCE_DUMP        ? "To see what holds the memory in one dump, use gcprof retained."
+        : source == SOURCE_HISTOGRAM ? "Take more histograms, at even intervals. Ten are plenty."
+                                     : "Run for longer, or get more collections with a smaller -Xmn.";
 }
 
 static void note_healthy(struct inquiry *inquiry, struct summary *summary) {

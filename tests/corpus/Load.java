@@ -19,13 +19,15 @@ final class Load {
     }
 
     void run(int perSecond, Request request) throws Exception {
-        long start = System.nanoTime();
-        for (int number = 0; System.nanoTime() - start < seconds * 1e9; number++) {
+        long due = System.nanoTime();
+        for (int number = 0; number < seconds * perSecond; number++) {
             request.serve(number);
             for (int left = GARBAGE_PER_SECOND / perSecond; left > 0; left -= 8192) {
                 sink = new byte[Math.min(left, 8192)];
             }
-            long early = start + number * 1_000_000_000L / perSecond - System.nanoTime();
+            // A slow machine takes longer over the same requests, and makes up for no more than a moment.
+            due = Math.max(due + 1_000_000_000L / perSecond, System.nanoTime() - 200_000_000);
+            long early = due - System.nanoTime();
             if (early > 2_000_000) {
                 Thread.sleep(early / 1_000_000);
             }

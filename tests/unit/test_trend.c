@@ -61,6 +61,11 @@ static double two_steps(struct draw *draw, double t) {
     return (t > draw->a) + (t > draw->b);
 }
 
+static double two_slow_steps(struct draw *draw, double t) {
+    double first = 0.3 + 0.25 * draw->a, second = 0.6 + 0.35 * draw->b;
+    return fmin(1, fmax(0, (t - first) / 0.03)) + fmin(1, fmax(0, (t - second) / 0.03));
+}
+
 static double released(struct draw *draw, double t) {
     return t < 0.6 + 0.25 * draw->a ? t : 0;
 }
@@ -134,6 +139,7 @@ static void bounded_series_do_not_grow(void **state) {
         {"sawtooth", sawtooth, 0, 0.04},
         {"one step", one_step, 0, 0},
         {"two steps", two_steps, 0, 0.02},
+        {"two slow steps", two_slow_steps, 24, 0},
         {"released", released, 0, 0},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -111,7 +111,9 @@ static void expect(struct simulation *simulation, enum outcome outcome, const ch
                                      .keyframe = true,
                                      .live_is = exact ? QUALITY_EXACT : QUALITY_KEPT};
         assert_true(vec_push(&series.tables, table));
-        assert_true(vec_push(&timeline.moments, (struct moment){.series = &series, .index = i, .x = table.event.time_s, .gen = table.event.gen}));
+        assert_true(
+            vec_push(&timeline.moments,
+                     (struct moment){.series = &series, .index = i, .x = table.event.time_s, .gen = table.event.gen}));
     }
     struct verdict verdict;
     assert_true(verdict_reach(&verdict, &timeline, &(struct name_filter){0}, &err));
