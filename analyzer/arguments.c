@@ -11,6 +11,7 @@
 #define MAX_OPTIONS 32
 /* What getopt_long returns for the first long option: past every letter. */
 #define FIRST_LONG_OPTION 256
+#define DASH_IN_HIDING '\1'
 
 static const struct command_option table_options[] = {
     {"top", 0, "N", "Show only the first N rows; 0 is all"},
@@ -108,6 +109,15 @@ static bool scan(struct arguments *arguments, const struct command *command, int
     return true;
 }
 
+/* "-@41" is stdin's table of Gen 41, which getopt would take for options. */
+static void swap_stdin_dashes(int argc, char **argv, char from, char to) {
+    for (int i = 1; i < argc; i++) {
+        if (argv[i][0] == from && argv[i][1] == '@') {
+            argv[i][0] = to;
+        }
+    }
+}
+
 static bool collect_globs(const struct arguments *arguments, const char *name, const char **globs, size_t *count,
                           struct error *err) {
     VEC_EACH (given, &arguments->given) {
@@ -142,7 +152,10 @@ static bool read_table_options(struct arguments *arguments, struct error *err) {
 
 bool arguments_init(struct arguments *arguments, const struct command *command, int argc, char **argv,
                     struct error *err) {
-    if (!scan(arguments, command, argc, argv, err) || !read_table_options(arguments, err)) {
+    swap_stdin_dashes(argc, argv, '-', DASH_IN_HIDING);
+    bool scanned = scan(arguments, command, argc, argv, err);
+    swap_stdin_dashes(argc, argv, DASH_IN_HIDING, '-');
+    if (!scanned || !read_table_options(arguments, err)) {
         return error_prefix(err, "%s", command->name);
     }
     size_t count = arguments->operand_count;
