@@ -57,8 +57,10 @@ bool series_choose(struct series *series, const char *operand, struct error *err
 /* The result lasts until the next read. Returns NULL on failure. */
 const struct census *series_read(struct series *series, size_t index, struct error *err);
 
+/* The rows of a histogram that went through `head` are reachable figures, although its totals are lower bounds. */
 static inline bool series_table_is_reachable(const struct series_table *table) {
-    return table->live_is == QUALITY_EXACT || table->live_is == QUALITY_ESTIMATE;
+    return table->live_is == QUALITY_EXACT || table->live_is == QUALITY_ESTIMATE ||
+           (table->partial && table->live_is == QUALITY_AT_LEAST);
 }
 
 /* Fills `indexes` with at most `limit` tables from `first` to `last`, in rising order and evenly spread, and returns

@@ -35,7 +35,9 @@ static double uptime_of(const struct words *words) {
     return -1;
 }
 
+/* Without its last line, the totals are those of the rows at hand. */
 static void cut_short(struct scan *scan) {
+    scan->table.live_is = scan->table.live_is == QUALITY_KEPT ? QUALITY_KEPT : QUALITY_AT_LEAST;
     scan->table.partial = true;
     scan_end(scan);
 }
@@ -107,8 +109,9 @@ static void add_class(struct scan *scan, const char *jvm_name, const char *modul
 static bool read_row(struct scan *scan, const struct words *words) {
     uint64_t rank = 0, live = 0, bytes = 0;
     size_t at = 0;
-    while (at + 3 < words->count && !(read_rank(words->items[at], &rank) && parse_grouped(words->items[at + 1], &live) &&
-                                      parse_grouped(words->items[at + 2], &bytes))) {
+    while (at + 3 < words->count &&
+           !(read_rank(words->items[at], &rank) && parse_grouped(words->items[at + 1], &live) &&
+             parse_grouped(words->items[at + 2], &bytes))) {
         at++;
     }
     if (at + 3 >= words->count || bytes < live || (!words->ended && at + 4 == words->count)) {
@@ -131,10 +134,11 @@ static bool read_row(struct scan *scan, const struct words *words) {
 
 /* "Total 78115 3880528", with a colon between them from JDK 8's jmap -F. */
 static void read_total(struct scan *scan, const struct words *words) {
-    size_t at = words_find(words, 0, "Total") + 1;
+    size_t at = words_find_pair(words, "Total", "") + 1;
     at += strcmp(words_at(words, at), ":") == 0;
     uint64_t live = 0, bytes = 0;
-    if (at + 2 != words->count || !parse_grouped(words->items[at], &live) || !parse_grouped(words->items[at + 1], &bytes)) {
+    if (at + 2 != words->count || !parse_grouped(words->items[at], &live) ||
+        !parse_grouped(words->items[at + 1], &bytes)) {
         return;
     }
     scan->table.partial = live != scan->seen_live;

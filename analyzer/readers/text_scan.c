@@ -18,6 +18,15 @@ size_t words_find(const struct words *words, size_t start, const char *word) {
     return start < words->count ? start : words->count;
 }
 
+size_t words_find_pair(const struct words *words, const char *ending, const char *next) {
+    size_t at = 0;
+    while (at < words->count &&
+           !(text_ends_with(words->items[at], ending) && text_starts_with(words_at(words, at + 1), next))) {
+        at++;
+    }
+    return at;
+}
+
 const char *words_at(const struct words *words, size_t index) {
     return index < words->count ? words->items[index] : "";
 }

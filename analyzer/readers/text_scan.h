@@ -69,6 +69,9 @@ void scan_end(struct scan *scan);
 
 /* The index of the first such word from `start` on, or else the count. */
 size_t words_find(const struct words *words, size_t start, const char *word);
+/* The same for a word with that ending, since a logger may leave no space after its prefix, before one that starts
+ * with `next`. */
+size_t words_find_pair(const struct words *words, const char *ending, const char *next);
 /* "" past the end. */
 const char *words_at(const struct words *words, size_t index);
 /* Makes the words up to `end` part of the one at `start`. Kotlin and Groovy allow spaces in names. */

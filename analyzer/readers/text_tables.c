@@ -9,16 +9,6 @@
 
 #define MAX_NAME_WORDS 8
 
-/* A logger may leave no space after its prefix. */
-static size_t find_ending(const struct words *words, const char *ending, const char *next) {
-    size_t at = 0;
-    while (at < words->count &&
-           !(text_ends_with(words->items[at], ending) && text_starts_with(words_at(words, at + 1), next))) {
-        at++;
-    }
-    return at;
-}
-
 /* A number and the unit after it. */
 static struct figure join(const struct words *words, size_t at, size_t skip) {
     struct figure both;
@@ -163,7 +153,7 @@ static void read_row(struct scan *scan, const struct words *words) {
 }
 
 static bool read_rest(struct scan *scan, const struct words *words) {
-    size_t at = find_ending(words, "more", "type"), end = words->count;
+    size_t at = words_find_pair(words, "more", "type"), end = words->count;
     const char *opening = strrchr(words_at(words, at - 1), '(');
     uint64_t types = 0, live = 0, bytes = 0;
     enum quality is = QUALITY_EXACT;
@@ -192,7 +182,7 @@ static void read_orphans(struct scan *scan, const struct words *words) {
 
 static bool read_totals(struct scan *scan, const struct words *words) {
     struct series_table *table = &scan->table;
-    size_t at = find_ending(words, "Total", "objects:") + 2;
+    size_t at = words_find_pair(words, "Total", "objects:") + 2;
     /* Without what follows, the number or its "kept" may have been cut off. */
     if (words_find(words, 0, "Orphaned") == words->count ||
         !take_count(words, &(size_t){at + 1}, &table->live, &table->live_is)) {
@@ -219,7 +209,7 @@ static void read_line(struct scan *scan, const struct words *words) {
         return;
     }
     if (scan->state == SCAN_TITLED) {
-        scan->state = find_ending(words, "Avg.age", "Gens") < words->count ? SCAN_INSIDE : SCAN_TITLED;
+        scan->state = words_find_pair(words, "Avg.age", "Gens") < words->count ? SCAN_INSIDE : SCAN_TITLED;
     } else if (!read_totals(scan, words) && !read_rest(scan, words)) {
         read_row(scan, words);
     }
