@@ -107,20 +107,26 @@ static bool in_whole_ratio(int64_t a, int64_t b) {
     return ratio <= RATIO_MAX && fabs(high - ratio * low) <= RATIO_TOLERANCE * low;
 }
 
-static struct entry *find_anchor(struct entry *const *anchors, size_t count, const struct entry *entry, size_t points,
-                                 enum lockstep_rule rule) {
-    bool lenient = rule == LOCKSTEP_SHAPE && entry->telling <= TELLS_CONTAINER;
+static struct entry *find_anchor(struct entry *const *anchors, size_t count, const struct lockstep_member *member,
+                                 size_t points, enum lockstep_rule rule) {
     for (size_t i = 0; i < count; i++) {
-        const struct lockstep_member *anchor = anchors[i]->member, *member = entry->member;
+        const struct lockstep_member *anchor = anchors[i]->member;
         if ((rule == LOCKSTEP_SHAPE || in_whole_ratio(anchor->live_change, member->live_change)) &&
             correlation(anchor->curve, member->curve, points) >= SAME_SHAPE) {
             return anchors[i];
         }
     }
-    for (size_t i = 0; lenient && i < count; i++) {
-        /* A generic class that is not much heavier than a known one would say nothing new by itself. */
-        if (llabs(entry->member->bytes_change) / 2 <= llabs(anchors[i]->member->bytes_change) ||
-            correlation(anchors[i]->member->curve, entry->member->curve, points) >= SAME_SHAPE_GENERIC) {
+    return NULL;
+}
+
+/* A generic class says nothing by itself, so it follows a group unless it is much heavier and has another shape. */
+static struct entry *find_loose_anchor(struct entry *const *anchors, size_t count, const struct lockstep_member *member,
+                                       size_t points) {
+    for (size_t i = 0; i < count; i++) {
+        const struct lockstep_member *anchor = anchors[i]->member;
+        int64_t times_heavier = llabs(member->bytes_change) / (llabs(anchor->bytes_change) + 1);
+        if (times_heavier < 2 || (times_heavier < PARTS_PER_RESOURCE_MAX &&
+                                  correlation(anchor->curve, member->curve, points) >= SAME_SHAPE_GENERIC)) {
             return anchors[i];
         }
     }
@@ -194,15 +200,19 @@ bool lockstep_fold(struct lockstep_member *members, size_t count, size_t points,
     struct entry *anchors[GROUPS_MAX];
     size_t anchor_count = 0;
     for (struct entry *entry = entries; entry < entries + count; entry++) {
-        entry->anchor = find_anchor(anchors, anchor_count, entry, points, rule);
+        entry->anchor = find_anchor(anchors, anchor_count, entry->member, points, rule);
         entry->could_own = !entry->anchor || could_own(entry, points);
+        if (entry->anchor && leads_better(entry, entry->anchor->leader, main_class)) {
+            entry->anchor->leader = entry;
+        }
+        if (!entry->anchor && rule == LOCKSTEP_SHAPE && entry->telling <= TELLS_CONTAINER) {
+            entry->anchor = find_loose_anchor(anchors, anchor_count, entry->member, points);
+        }
         if (!entry->anchor) {
             entry->anchor = entry->leader = entry;
             if (anchor_count < GROUPS_MAX) {
                 anchors[anchor_count++] = entry;
             }
-        } else if (leads_better(entry, entry->anchor->leader, main_class)) {
-            entry->anchor->leader = entry;
         }
     }
     for (size_t i = 0; i < count; i++) {

@@ -81,8 +81,8 @@ static bool leaks_loaders(const struct growths *growths, const struct growth *gr
            !strstr(growth->track->name, ".reflect.DelegatingClassLoader");
 }
 
-/* The array inside a collection grows in rare steps, so it shows no plateau until long after its elements have. By
- * itself it counts only if it is most of what the heap has gained. */
+/* The array inside a collection grows in rare steps, so it shows no plateau until long after its elements have. So its
+ * growth is evidence only if it is most of what the heap has gained. */
 static bool may_be_backing_array(const struct verdict *verdict, const struct growth *growth) {
     if (growth->proof != PROOF_DOUBLING && !(growth->by_size && strchr(growth->track->name, '.'))) {
         return false;
@@ -156,11 +156,12 @@ static void add_up(const struct verdict *verdict, const struct growths *growths,
 static bool matters(const struct verdict *verdict, const struct suspect *suspect) {
     double gained = 0, most = 0, enough = bytes_that_matter(verdict, suspect_leader(suspect));
     VEC_EACH (member, &suspect->members) {
-        gained += member->bytes;
-        most = fmax(most, member->bytes);
+        if (!may_be_backing_array(verdict, member)) {
+            gained += member->bytes;
+            most = fmax(most, member->bytes);
+        }
     }
-    return suspect->is_loader_leak ||
-           (gained >= enough && most >= enough / 4 && !may_be_backing_array(verdict, suspect_leader(suspect)));
+    return suspect->is_loader_leak || (gained >= enough && most >= enough / 4);
 }
 
 static bool add_suspect(struct verdict *verdict, const struct growths *growths, const struct lockstep_member *members,

@@ -139,7 +139,7 @@ static void bounded_series_do_not_grow(void **state) {
         {"sawtooth", sawtooth, 0, 0.04},
         {"one step", one_step, 0, 0},
         {"two steps", two_steps, 0, 0.02},
-        {"two slow steps", two_slow_steps, 24, 0},
+        {"two slow steps", two_slow_steps, 24, 0.02},
         {"released", released, 0, 0},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -195,6 +195,13 @@ static void the_owner_leads_its_parts_and_another_leak_stands_apart(void **state
     expect(&simulation, OUTCOME_LEAK, NAMES("a.Order", "a.Retry"));
 }
 
+static void a_trickle_does_not_lead_a_flood_of_another_shape(void **state) {
+    (void)state;
+    struct simulation simulation = {
+        .classes = {{"byte[]", leak, 50}, {"a.Note", late_leak, 0.002}, {"java.lang.String", late_leak, 0.002}}};
+    expect(&simulation, OUTCOME_LEAK, NAMES("byte[]"));
+}
+
 static void a_trickle_matters_only_in_class_loaders(void **state) {
     (void)state;
     expect(&(struct simulation){.classes = {{"a.Note", leak, 0.0025}, {"java.lang.Class", leak, 0.0025}}},
@@ -214,6 +221,7 @@ int main(void) {
         cmocka_unit_test(kept_figures_can_show_that_growth_has_stopped),
         cmocka_unit_test(kept_figures_are_no_evidence),
         cmocka_unit_test(the_owner_leads_its_parts_and_another_leak_stands_apart),
+        cmocka_unit_test(a_trickle_does_not_lead_a_flood_of_another_shape),
         cmocka_unit_test(a_trickle_matters_only_in_class_loaders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
