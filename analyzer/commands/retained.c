@@ -20,7 +20,6 @@ enum view {
 static const char *const view_names[VIEW_COUNT] = {"class", "object", "field"};
 
 enum {
-    TREE,
     CLASS,
     ID,
     COUNT,
@@ -29,21 +28,23 @@ enum {
     SHARE,
     LOADER,
     HELD_BY,
+    TREE,
     DEPTH,
     COLUMNS,
 };
 
 static const struct column all_columns[COLUMNS] = {
-    [TREE] = {NULL, "Held by", COLUMN_TEXT},
-    [CLASS] = {"class", "Type", COLUMN_NAME},
-    [ID] = {"id", "Id", COLUMN_TEXT},
-    [COUNT] = {"count", "Count", COLUMN_COUNT, .alias = "live"},
-    [BYTES] = {"bytes", "Bytes", COLUMN_SIZE},
-    [RETAINED] = {"retained", "Retained", COLUMN_SIZE},
-    [SHARE] = {NULL, "%", COLUMN_REAL, .decimals = 1},
-    [LOADER] = {"loader", NULL, COLUMN_TEXT},
-    [HELD_BY] = {"held_by", "Mostly held by", COLUMN_TEXT},
-    [DEPTH] = {"depth", NULL, COLUMN_ORDINAL},
+
+    [CLASS] = {"class", "Type", COLUMN_NAME, 0, NULL},
+    [ID] = {"id", "Id", COLUMN_TEXT, 0, NULL},
+    [COUNT] = {"count", "Count", COLUMN_COUNT, 0, "live"},
+    [BYTES] = {"bytes", "Bytes", COLUMN_SIZE, 0, NULL},
+    [RETAINED] = {"retained", "Retained", COLUMN_SIZE, 0, NULL},
+    [SHARE] = {NULL, "%", COLUMN_REAL, 1, NULL},
+    [LOADER] = {"loader", NULL, COLUMN_TEXT, 0, NULL},
+    [HELD_BY] = {"held_by", "Mostly held by", COLUMN_TEXT, 0, NULL},
+    [TREE] = {NULL, "Held by, and type", COLUMN_TEXT, 0, NULL},
+    [DEPTH] = {"depth", NULL, COLUMN_ORDINAL, 0, NULL},
 };
 
 struct table {
@@ -62,7 +63,11 @@ struct line {
 
 static bool open_table(struct table *table, enum view view, struct error *err) {
     struct column *columns = memcpy(table->columns, all_columns, sizeof all_columns);
-    columns[view == BY_CLASS ? TREE : HELD_BY].title = NULL;
+    if (view == BY_CLASS) {
+        columns[TREE].title = NULL;
+    } else {
+        columns[CLASS].title = columns[HELD_BY].title = NULL;
+    }
     columns[view == BY_OBJECT ? COUNT : ID].title = NULL;
     table->rows = rows_create(columns, view == BY_FIELD ? COLUMNS : DEPTH, table->arguments, err);
     return table->rows != NULL;
@@ -71,10 +76,12 @@ static bool open_table(struct table *table, enum view view, struct error *err) {
 static bool add_line(struct table *table, const struct line *line, struct error *err) {
     char id[24];
     snprintf(id, sizeof id, "0x%" PRIx64, line->id);
-    char tree[1200] = "";
+    char tree[2400];
+    tree[0] = '\0';
     if (table->arguments->format == FORMAT_TEXT) {
         int depth = table->arguments->sort ? 0 : (int)(line->depth < MAX_INDENT ? line->depth : MAX_INDENT);
-        snprintf(tree, sizeof tree, "%*s%s%s", depth ? 2 * depth - 2 : 0, "", depth ? "└ " : "", line->held_by);
+        snprintf(tree, sizeof tree, "%*s%s%s  %s", depth ? 2 * depth - 2 : 0, "", depth ? "└ " : "", line->held_by,
+                 short_class_name(line->class_name));
     }
     struct cell cells[COLUMNS] = {
         [TREE] = {.text = tree},
@@ -82,7 +89,8 @@ static bool add_line(struct table *table, const struct line *line, struct error 
         [ID] = {.text = line->id ? id : NULL},
         [COUNT] = {.integer = (int64_t)line->count, .is = table->is},
         [BYTES] = {.integer = (int64_t)line->bytes, .is = table->is},
-        [RETAINED] = {.integer = (int64_t)line->retained, .is = table->is},
+        [RETAINED] = {.integer = (int64_t)line->retained,
+                      .is = table->is == QUALITY_EXACT ? QUALITY_EXACT : QUALITY_ESTIMATE},
         [SHARE] = {.real = table->heap_bytes ? 100 * (double)line->retained / (double)table->heap_bytes : 0},
         [LOADER] = {.text = line->loader},
         [HELD_BY] = {.text = line->held_by},

@@ -53,7 +53,7 @@ struct dump {
     const char *name;
     const char *layout; /* "compressed references, 12-byte headers" */
     const char *remark; /* The layout and `partial` in a sentence. */
-    bool partial;       /* The file is cut off, so every figure is a lower bound. */
+    bool partial;       /* The file is cut off, so counts are lower bounds and retained sizes estimates. */
     uint64_t objects, bytes;
     uint64_t reachable_objects, reachable_bytes;
 

@@ -57,6 +57,15 @@ static void describe_type(struct labels *labels, size_t index) {
     }
 }
 
+/* A dump of JDK 21 can have parked virtual threads without what their frames refer to. */
+static const char *unrooted_text(const struct labels *labels) {
+    if (labels->heap->hprof->partial) {
+        return "root unknown: the dump is cut off";
+    }
+    return labels->has_stack_chunks ? "no root: garbage, or held by the JVM or a parked virtual thread"
+                                    : "no root: garbage, or held inside the JVM";
+}
+
 bool labels_init(struct labels *labels, const struct heap *heap) {
     *labels = (struct labels){
         .heap = heap,
@@ -70,6 +79,8 @@ bool labels_init(struct labels *labels, const struct heap *heap) {
     for (size_t i = 0; labels->has_memory && i < heap->types.count; i++) {
         describe_type(labels, i);
     }
+    labels->weak = labels_add(labels, "no strong path: only weak references lead here");
+    labels->unrooted = labels_add(labels, "%s", unrooted_text(labels));
     return labels->has_memory;
 }
 
@@ -155,23 +166,11 @@ static uint32_t describe_thread_root(struct labels *labels, const struct heap_ro
                       frame->method, place);
 }
 
-/* JDK 21 dumps the stacks of parked virtual threads, but not what they refer to. */
-static const char *unrooted_text(const struct labels *labels) {
-    if (labels->heap->hprof->partial) {
-        return "root unknown: the dump is cut off";
-    }
-    return labels->has_stack_chunks ? "no root: garbage, or held by the JVM or a parked virtual thread"
-                                    : "no root: garbage, or held inside the JVM";
-}
-
 uint32_t labels_root(struct labels *labels, uint32_t node, bool merge_threads) {
     const struct heap *heap = labels->heap;
     uint32_t via = heap_node(heap, node)->via;
-    if (via == VIA_WEAK) {
-        return labels_add(labels, "no strong path: only weak references lead here");
-    }
-    if (via == VIA_UNROOTED) {
-        return labels_add(labels, "%s", unrooted_text(labels));
+    if (via != VIA_ROOT) {
+        return via == VIA_WEAK ? labels->weak : labels->unrooted;
     }
     const struct heap_root *root = &heap->roots.items[*map_find(&heap->root_indexes, node)];
     if (root->thread != GRAPH_NONE) {

@@ -19,10 +19,11 @@ struct labels {
     struct names texts;
     bool has_memory; /* False once it has run out. Labels are then valid, but wrong. */
     bool has_stack_chunks;
-    uint8_t *roles;       /* By type. */
-    uint32_t *type_names; /* By type. */
-    uint8_t *field_roles; /* By slot, as in the heap's `slot_fields`. */
-    uint32_t *fields;     /* Likewise. 0 until needed. */
+    uint32_t weak, unrooted; /* The labels that stand in for a root. */
+    uint8_t *roles;          /* By type. */
+    uint32_t *type_names;    /* By type. */
+    uint8_t *field_roles;    /* By slot, as in the heap's `slot_fields`. */
+    uint32_t *fields;        /* Likewise. 0 until needed. */
 };
 
 /* Returns false when memory runs out. */

@@ -159,6 +159,9 @@ static bool describe_path(struct question *question, const struct step *last, st
         }
         const char *value = value_text(question, step);
         value = names_type(next_field, value) ? "" : value;
+        if (step->field == LABEL_ELEMENT && !*value && step->depth > 1) {
+            continue;
+        }
         next_field = steps_field_text(&question->steps, step);
         *--line = (struct dump_step){next_field, value, accumulates};
         accumulates = false;

@@ -13,7 +13,7 @@
 /* The count of arrays with each length modulo this gives their padding, for alignments up to as many bytes. */
 #define HPROF_MAX_ALIGNMENT 64
 #define HPROF_CLASS_CACHE_BITS 12
-#define HPROF_PARTIAL_REMARK "partial dump: the file is cut off, so figures are lower bounds"
+#define HPROF_PARTIAL_REMARK "partial dump: the file is cut off, and figures cover only what came before"
 
 /* How the JVM laid objects out. The file does not say. */
 struct hprof_layout {

@@ -15,7 +15,13 @@ static bool fill_census(struct dump_series *state) {
     const struct hprof *hprof = state->hprof;
     struct census *census = &state->census;
     *census = (struct census){
-        .event = {.gen = 1, .kind = KIND_REQUEST, .pause_ms = -1, .gcprof_ms = -1, .heap_before = -1, .heap_after = -1},
+        .event = {.gen = 1,
+                  .kind = KIND_REQUEST,
+                  .time_s = -1,
+                  .pause_ms = -1,
+                  .gcprof_ms = -1,
+                  .heap_before = -1,
+                  .heap_after = -1},
         .live = hprof->objects,
         .bytes = hprof->bytes,
         .live_is = hprof->partial ? QUALITY_AT_LEAST : QUALITY_EXACT,
