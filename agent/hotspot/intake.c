@@ -74,8 +74,9 @@ static struct cohort *cohort_of(cohort_list *cohorts, uint32_t slot) {
 
 /* Returns the picks sorted by class, or NULL. */
 static struct pick *group_by_class(const struct walk *walk, cohort_list *cohorts) {
-    struct pick *grouped = malloc((walk->picks.count + 1) * sizeof *grouped);
-    if (!grouped || !vec_extend(&classes, classes_slot_limit()) || !vec_reserve(cohorts, walk->firsts.count)) {
+    struct pick *grouped = calloc(walk->picks.count + 1, sizeof *grouped);
+    if (!grouped || !vec_extend(&classes, classes_slot_limit()) || !classes.items ||
+        !vec_reserve(cohorts, walk->firsts.count + 1)) {
         free(grouped);
         return NULL;
     }

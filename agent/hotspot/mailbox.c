@@ -51,7 +51,7 @@ void mailbox_wait(int64_t deadline_ns) {
 
 void notes_deliver(struct notes *notes, const struct note *keep) {
     static unsigned complaints;
-    for (struct note *note; (note = notes->first) != keep; free(note)) {
+    for (struct note *note; (note = notes->first) && note != keep; free(note)) {
         notes->first = note->next;
         notes->last = notes->first ? notes->last : NULL;
         if (note->complaint.text[0] && complaints++ < MAX_COMPLAINTS) {

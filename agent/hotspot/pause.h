@@ -19,7 +19,7 @@ bool pause_catch_up(struct error *err);
 int64_t pause_last_end_ns(void);
 
 /* Any thread may call these. */
-void pause_set_active(bool active);
+void pause_set_active(bool on);
 uint64_t pause_gen(void);
 void pause_add_to_gen(uint64_t collections);
 /* Whether a collection has passed that posted no event, and so has no table yet. */

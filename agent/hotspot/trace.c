@@ -37,6 +37,7 @@ struct marker {
 };
 
 struct marking {
+    struct marker markers[MAX_WORKERS];
     struct trace *trace;
     enum round round;
     uint64_t *bits;
@@ -51,7 +52,6 @@ struct marking {
     address_list pool;
     size_t busy;
     _Atomic size_t hungry;
-    struct marker markers[MAX_WORKERS];
 };
 
 static void keep(struct marker *marker, address_list *list, vm_addr address) {

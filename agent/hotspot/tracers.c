@@ -23,12 +23,13 @@ const tracer_list *tracers_all(void) {
 }
 
 bool births_add(struct population *population, struct birth_count births) {
-    size_t count = population->births.count;
-    struct birth_count *last = count ? &population->births.items[count - 1] : NULL;
-    if (last && last->slot == births.slot && last->birth == births.birth && last->is_bound == births.is_bound) {
-        last->samples += births.samples;
-        last->weight += births.weight;
-        return true;
+    if (population->births.count) {
+        struct birth_count *last = &population->births.items[population->births.count - 1];
+        if (last->slot == births.slot && last->birth == births.birth && last->is_bound == births.is_bound) {
+            last->samples += births.samples;
+            last->weight += births.weight;
+            return true;
+        }
     }
     return vec_push(&population->births, births);
 }

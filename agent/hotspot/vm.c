@@ -205,7 +205,7 @@ bool vm_flag_is_on(const char *name) {
 }
 
 vm_addr vm_counter(const char *name) {
-    uintptr_t prologue, first, count, length, name_offset, data_offset;
+    uintptr_t prologue = 0, first = 0, count = 0, length = 0, name_offset = 0, data_offset = 0;
     const struct vm_spec specs[] = {
         {VM_FIELD, false, "PerfMemory::_prologue", &prologue},
         {VM_FIELD, false, "PerfDataPrologue::entry_offset", &first},

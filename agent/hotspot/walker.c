@@ -70,14 +70,18 @@ static inline struct cell *probe(struct cell *cells, unsigned bits, uint64_t key
     return cell;
 }
 
-static bool grow(struct walker *walker) {
-    unsigned bits = walker->cells ? walker->bits + 1 : FIRST_TABLE_BITS;
+static struct cell *cells_create(unsigned bits) {
     size_t size = sizeof(struct cell) * 3 << (bits - 1);
     struct cell *cells = aligned_alloc(_Alignof(struct cell), size);
+    return cells ? memset(cells, 0, size) : NULL;
+}
+
+static bool grow(struct walker *walker) {
+    unsigned bits = walker->bits + 1;
+    struct cell *cells = cells_create(bits);
     if (!cells) {
         return false;
     }
-    memset(cells, 0, size);
     VEC_EACH (index, &walker->used) {
         struct cell *cell = probe(cells, bits, walker->cells[*index].key);
         *cell = walker->cells[*index];
@@ -362,10 +366,14 @@ void walker_work(void *context, size_t worker) {
     struct walker *walker = &walkers[worker];
     walker->job = context;
     walker->random += worker;
-    if (walker->cells || grow(walker)) {
+    if (!walker->cells) {
+        walker->cells = cells_create(walker->bits = FIRST_TABLE_BITS);
+    }
+    if (walker->cells) {
         step_through(walker);
     } else {
         walker->found.out_of_memory = true;
+        walker->used.count = 0;
     }
     hand_in(walker);
 }

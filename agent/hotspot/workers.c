@@ -80,5 +80,6 @@ void workers_run(void (*body)(void *context, size_t worker), void *context, size
 void workers_forget(void) {
     pthread_mutex_init(&pool.lock, NULL);
     pthread_cond_init(&pool.called, NULL);
-    pool.threads = pool.wanted = pool.running = 0;
+    pool.threads = pool.wanted = 0;
+    pool.running = 0;
 }
