@@ -57,6 +57,7 @@ static bool clear_dangling(struct writer *writer, struct graph_object *object, c
     const struct graph_class *type = object->type;
     vm_addr data = (vm_addr)object->data;
     size_t size = type->element_type ? object->length * layout.reference_size : shape->base_size;
+    char *copy = NULL;
     for (size_t i = 0; i < (type->element_type ? object->length : type->field_count); i++) {
         size_t offset = type->element_type ? i * layout.reference_size : type->fields[i].offset;
         vm_addr target =
@@ -64,14 +65,14 @@ static bool clear_dangling(struct writer *writer, struct graph_object *object, c
         if (!target || sweep_is_dumped(&writer->writing->sweep, target)) {
             continue;
         }
-        if (object->data != writer->copy.items) {
-            if (!vec_reserve(&writer->copy, size)) {
+        if (!copy) {
+            if (!vec_reserve(&writer->copy, size) || !(copy = writer->copy.items)) {
                 writer->writing->out_of_memory = true;
                 return false;
             }
-            object->data = memcpy(writer->copy.items, vm_pointer(data), size);
+            object->data = memcpy(copy, vm_pointer(data), size);
         }
-        memset(writer->copy.items + offset, 0, layout.reference_size);
+        memset(copy + offset, 0, layout.reference_size);
     }
     return true;
 }

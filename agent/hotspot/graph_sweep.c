@@ -13,9 +13,9 @@ struct findings {
 };
 
 struct survey {
+    struct findings findings[MAX_WORKERS];
     struct sweep *sweep;
     _Atomic size_t next_piece;
-    struct findings findings[MAX_WORKERS];
     struct map chunk_owners;   /* From a stack chunk to its thread's id. */
     struct reported_root root; /* What `add_root` adds, but for the object. */
     bool out_of_memory;

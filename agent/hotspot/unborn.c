@@ -42,9 +42,11 @@ static uintptr_t find_offset(jvmtiEnv *jvmti, jclass type) {
 }
 
 struct unborn unborn_prepare(JNIEnv *jni, jvmtiEnv *jvmti) {
-    static _Atomic(jclass) type;
+    static _Atomic(jclass) found;
+    jclass type = found;
     struct unborn unborn = {0};
     if (vm_open(&(struct error){0}) && vm_release() >= 19 && (type || (type = find_class(jni, jvmti)))) {
+        found = type;
         (*jvmti)->GetTag(jvmti, type, &unborn.class_tag);
         unborn.offset = find_offset(jvmti, type);
         unborn.is_narrow = vm_flag_is_on("UseCompressedOops");

@@ -24,6 +24,10 @@ class Item:
     content: bytes = b""
     description: str = ""
 
+    def refer(self, name: str, to: int) -> None:
+        """A name such as "<constant>" may repeat."""
+        self.references[f"{name}{len(self.references)}" if name in self.references else name] = to
+
 
 @dataclass
 class Thread:
@@ -60,6 +64,9 @@ class Dump:
     def targets(self, item: Item) -> dict[str, str]:
         """The type of what each reference leads to."""
         return {name: self.objects[to].type for name, to in item.references.items() if to in self.objects}
+
+    def frames_holding(self, thread: Thread, name: str) -> list[int]:
+        return [depth for depth, to in thread.locals if to in self.objects and self.objects[to].type == name]
 
     def text(self, string: int) -> str:
         item = self.objects[string]
@@ -98,7 +105,7 @@ class _Hprof:
         if kind != REFERENCE:
             item.values[name] = value
         elif value:
-            item.references[f"{name}{len(item.references)}" if name in item.references else name] = value
+            item.refer(name, value)
 
     def read_class(self) -> None:
         id_, _, *related, _, _, _, constants, statics = self.take("QIQQQQQQIHH")
@@ -210,7 +217,7 @@ def _read_roots(dump: Dump, lines: list[str]) -> dict[int, list[str]]:
 def _read_field(item: Item, line: str) -> None:
     """A reference that is not strong has its kind in `values`."""
     if found := re.fullmatch(r"  (\S+) -> (0x[0-9a-f]+)(?: \((\w+)\))?", line):
-        item.references[f"{found[1]}{len(item.references)}" if found[1] in item.references else found[1]] = int(found[2], 16)
+        item.refer(found[1], int(found[2], 16))
         item.values.update({found[1]: found[3]} if found[3] else {})
     else:
         name, value = line[2:].split(" = ", 1)

@@ -113,10 +113,9 @@ def test_threads_have_their_names_frames_and_locals(taken):
         assert thread.frames[0] == "jdk.internal.misc.Unsafe.park(Native Method)"
         assert thread.frames[-1].startswith("java.lang.Thread.run(Thread.java:")
         depth = thread.frames.index(f"Holders.waitWithLocal(Holders.java:{line})")
-        assert [at for at, to in thread.locals if to in found.objects and found.objects[to].type == "Holders$InFrame"] == [depth]
+        assert found.frames_holding(thread, "Holders$InFrame") == [depth]
         assert "Holders.DumpHeap(Native Method)" in found.thread("main").frames
-        owners = [thread for thread in found.threads
-                  if any(to in found.objects and found.objects[to].type == "Virtual$OnStack" for _, to in thread.locals)]
+        owners = [thread for thread in found.threads if found.frames_holding(thread, "Virtual$OnStack")]
         assert len(owners) == (40 if taken.jvm.version >= 21 else 2)
 
 

@@ -65,7 +65,8 @@ def test_a_request_overwrites_nothing_and_says_why_it_fails(jvm):
     answers, result = obey(jvm, "off", "dump heap.hprof", "dump missing/heap.hprof", "dump .", "dump /dev/null")
     assert [answer == "done 0" for answer in answers] == [True, False, False, False]
     assert (jvm.directory / "heap.hprof").read_text() == "mine" and names(jvm) == ["heap.1.hprof", "heap.hprof"]
-    for message, cause in zip(result.messages[-3:], ["No such file", "Is a directory", "not a regular file"], strict=True):
+    causes = ["No such file", "Is a directory", "not a regular file"]
+    for message, cause in zip(result.messages[-3:], causes, strict=True):
         assert cause in message
 
 
@@ -159,7 +160,8 @@ def test_collections_during_a_dump_are_counted_as_skipped(jvm):
 
 
 def test_a_heap_that_cannot_be_forked_is_dumped_in_the_pause(jvm, tmp_path_factory):
-    with jvm.start("Holders", agent="off", flags=["-Xmx64m", f"-XX:AllocateHeapAt={tmp_path_factory.mktemp('heap')}"]) as program:
+    flags = ["-Xmx64m", f"-XX:AllocateHeapAt={tmp_path_factory.mktemp('heap')}"]
+    with jvm.start("Holders", agent="off", flags=flags) as program:
         program.expect("ready")
         assert program.ask("dump heap.hprof", "done") == "done 0"
         assert program.finish().messages == []
