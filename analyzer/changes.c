@@ -3,7 +3,7 @@
 #include "analyzer/terminal.h"
 
 enum quality quality_of_change(enum quality before, enum quality after) {
-    if (before == QUALITY_UNKNOWN || after == QUALITY_UNKNOWN) {
+    if (before >= QUALITY_AT_LEAST || after >= QUALITY_AT_LEAST) {
         return QUALITY_UNKNOWN;
     }
     return before <= QUALITY_KEPT && after <= QUALITY_KEPT ? QUALITY_EXACT : QUALITY_ESTIMATE;

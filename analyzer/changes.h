@@ -40,7 +40,8 @@ bool changes_by_site(struct changes *changes, struct table_choice before, struct
 bool changes_trace(struct changes *changes, struct table_choice before, struct table_choice after, struct error *err);
 void changes_finish(struct changes *changes);
 
-/* The mark of a difference. That a side is kept is said once for the table. */
+/* The mark of a difference. Nothing is known of one with a lower bound. That a side is kept is said once for the table.
+ */
 enum quality quality_of_change(enum quality before, enum quality after);
 
 static inline int64_t change_in_live(const struct change *change) {

@@ -2,6 +2,7 @@
 
 #include "analyzer/lockstep.h"
 #include "analyzer/rows.h"
+#include "analyzer/site_place.h"
 #include "common/class_name.h"
 #include "common/format.h"
 
@@ -11,28 +12,34 @@
 #define SHOWN_FOLLOWERS 4
 #define FOLLOWER_NAME_WIDTH 60
 
-#define FIGURE_COLUMNS(TITLE)                                                                                          \
-    {"class", "Type", COLUMN_NAME, 0, NULL}, {"live_before", TITLE("Live before"), COLUMN_COUNT, 0, NULL},             \
-        {"live_after", TITLE("Live after"), COLUMN_COUNT, 0, NULL},                                                    \
-        {"live_change", "Live change", COLUMN_COUNT_CHANGE, 0, "live"},                                                \
-        {"bytes_before", TITLE("Bytes before"), COLUMN_SIZE, 0, NULL},                                                 \
-        {"bytes_after", "Bytes after", COLUMN_SIZE, 0, NULL},                                                          \
-        {"bytes_change", "Bytes change", COLUMN_SIZE_CHANGE, 0, "bytes"}, {"before_is", NULL, COLUMN_TEXT, 0, NULL}, { \
-        "after_is", NULL, COLUMN_TEXT, 0, NULL                                                                         \
-    }
-#define SHOWN(title) title
-#define HIDDEN(title) NULL
+/* How many columns the two tables share. */
 #define FIGURE_COUNT 9
 
 static const struct column class_columns[] = {
-    FIGURE_COLUMNS(SHOWN),
+    {"class", "Type", COLUMN_NAME, 0, NULL},
+    {"live_before", "Live before", COLUMN_COUNT, 0, NULL},
+    {"live_after", "Live after", COLUMN_COUNT, 0, NULL},
+    {"live_change", "Change", COLUMN_COUNT_CHANGE, 0, "live"},
+    {"bytes_before", "Bytes before", COLUMN_SIZE, 0, NULL},
+    {"bytes_after", "Bytes after", COLUMN_SIZE, 0, NULL},
+    {"bytes_change", "Change", COLUMN_SIZE_CHANGE, 0, "bytes"},
+    {"before_is", NULL, COLUMN_TEXT, 0, NULL},
+    {"after_is", NULL, COLUMN_TEXT, 0, NULL},
     {NULL, "Trend", COLUMN_TEXT, 0, NULL},
     {NULL, "", COLUMN_NOTE, 0, NULL},
 };
 
-/* Text needs the room for methods. */
+/* Text leaves out the figures from before, to have room for methods. */
 static const struct column site_columns[] = {
-    FIGURE_COLUMNS(HIDDEN),
+    {"class", "Type", COLUMN_NAME, 0, NULL},
+    {"live_before", NULL, COLUMN_COUNT, 0, NULL},
+    {"live_after", "Live after", COLUMN_COUNT, 0, NULL},
+    {"live_change", "Change", COLUMN_COUNT_CHANGE, 0, "live"},
+    {"bytes_before", NULL, COLUMN_SIZE, 0, NULL},
+    {"bytes_after", "Bytes after", COLUMN_SIZE, 0, NULL},
+    {"bytes_change", "Change", COLUMN_SIZE_CHANGE, 0, "bytes"},
+    {"before_is", NULL, COLUMN_TEXT, 0, NULL},
+    {"after_is", NULL, COLUMN_TEXT, 0, NULL},
     {"method", "Method", COLUMN_NAME, 0, NULL},
     SITE_PLACE_COLUMNS,
 };
@@ -48,7 +55,7 @@ struct line {
 typedef VEC(struct line) line_list;
 
 static bool is_known(const struct change *change) {
-    return change->before.is != QUALITY_UNKNOWN && change->after.is != QUALITY_UNKNOWN;
+    return quality_of_change(change->before.is, change->after.is) != QUALITY_UNKNOWN;
 }
 
 static int compare_lines(const struct line *a, const struct line *b, double weight_a, double weight_b) {
@@ -119,7 +126,7 @@ static bool describe_followers(const struct line *line, char **note) {
         fprintf(out, "         and %zu more, %s in all\n", line->follower_count - SHOWN_FOLLOWERS,
                 format_size_change(line->group_bytes).text);
     }
-    return out && fclose(out) == 0 && ok;
+    return text_close_stream(out, note, ok) != NULL;
 }
 
 struct trend {

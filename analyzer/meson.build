@@ -41,6 +41,7 @@ analyzer_sources = files(
   'rows_text.c',
   'series.c',
   'series_pick.c',
+  'site_place.c',
   'site_profile.c',
   'site_sums.c',
   'terminal.c',

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SHOWN_FRAMES 12
-
 bool site_choice_read(struct site_choice *choice, const struct arguments *arguments, struct error *err) {
     static const char *const groupings[] = {[GROUP_CLASS] = "class", [GROUP_METHOD] = "method", [GROUP_PATH] = "path"};
     size_t grouping = GROUP_METHOD;
@@ -80,11 +78,6 @@ enum quality site_total_is(const struct census_site *site) {
     return is_well_sampled(site->total, site->total_samples) ? QUALITY_ESTIMATE : QUALITY_UNKNOWN;
 }
 
-static const struct census_frame *caller_of(struct census_stack stack) {
-    const struct census_frame *frame = stack_application_frame(stack);
-    return frame == stack.frames ? NULL : frame;
-}
-
 static bool put_key(FILE *out, const char *name, uint32_t line) {
     char *key = class_key_create(name);
     bool ok = key && fprintf(out, "%s\n%u\n", key, line) > 0;
@@ -92,28 +85,19 @@ static bool put_key(FILE *out, const char *name, uint32_t line) {
     return ok;
 }
 
-/* Closes a memory stream. Returns its text, or else releases it and returns NULL. */
-static char *close_text(FILE *out, char **text, bool ok) {
-    if (!out || fclose(out) != 0 || !ok) {
-        free(*text);
-        *text = NULL;
-    }
-    return *text;
-}
-
 static char *key_create(const struct census_site *site, enum site_grouping grouping) {
     char *key = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&key, &size);
     bool ok = out && put_key(out, site->class_name, 0);
-    const struct census_frame *frames = site->stack.frames, *caller = caller_of(site->stack);
+    const struct census_frame *frames = site->stack.frames, *caller = stack_caller_of_jdk(site->stack);
     if (grouping == GROUP_METHOD && site->stack.depth) {
         ok = ok && put_key(out, frames->method, 0) && (!caller || put_key(out, caller->method, 0));
     }
     for (size_t i = 0; ok && grouping == GROUP_PATH && i < site->stack.depth; i++) {
         ok = put_key(out, frames[i].method, frames[i].line);
     }
-    return close_text(out, &key, ok);
+    return text_close_stream(out, &key, ok);
 }
 
 static bool keep_place(struct site_sums *sums, struct census_site *sum, const struct census_site *site) {
@@ -183,51 +167,4 @@ void site_sums_finish(struct site_sums *sums) {
     vec_finish(&sums->sums);
     names_finish(&sums->keys);
     names_finish(&sums->texts);
-}
-
-static bool describe_path(struct site_place *place, struct census_stack stack) {
-    size_t size = 0;
-    FILE *out = open_memstream(&place->path, &size);
-    for (size_t i = stack.depth; out && i-- > 0;) {
-        frame_print(out, &stack.frames[i]);
-        fputs(i ? ";" : "", out);
-    }
-    return close_text(out, &place->path, true) != NULL;
-}
-
-static bool describe_callers(struct site_place *place, struct census_stack callers) {
-    size_t size = 0;
-    FILE *out = open_memstream(&place->stack, &size);
-    for (size_t i = 0; out && i < callers.depth && i < SHOWN_FRAMES; i++) {
-        fputs("from ", out);
-        frame_print(out, &callers.frames[i]);
-        fputs(i + 1 == SHOWN_FRAMES && i + 1 < callers.depth ? " ...\n" : "\n", out);
-    }
-    return close_text(out, &place->stack, true) != NULL;
-}
-
-bool site_place_init(struct site_place *place, struct census_stack stack, enum site_grouping grouping) {
-    *place = (struct site_place){0};
-    if (grouping == GROUP_CLASS || !stack.depth) {
-        return true;
-    }
-    const struct census_frame *caller = caller_of(stack), *frame = stack.frames;
-    place->method = stack.frames->method;
-    place->caller = caller ? caller->method : NULL;
-    /* A precision of 0 prints nothing for an unknown line. */
-    if (*frame->file && asprintf(&place->source, "%s%s%.0u", frame->file, frame->line ? ":" : "", frame->line) < 0) {
-        place->source = NULL;
-        return false;
-    }
-    if (grouping == GROUP_PATH) {
-        return describe_path(place, stack) &&
-               describe_callers(place, (struct census_stack){frame + 1, stack.depth - 1});
-    }
-    return !caller || describe_callers(place, (struct census_stack){caller, 1});
-}
-
-void site_place_finish(struct site_place *place) {
-    free(place->source);
-    free(place->path);
-    free(place->stack);
 }

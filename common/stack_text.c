@@ -44,3 +44,8 @@ const struct census_frame *stack_application_frame(struct census_stack stack) {
     }
     return NULL;
 }
+
+const struct census_frame *stack_caller_of_jdk(struct census_stack stack) {
+    const struct census_frame *frame = stack_application_frame(stack);
+    return frame == stack.frames ? NULL : frame;
+}

@@ -125,6 +125,14 @@ void text_print(FILE *out, const char *text) {
     }
 }
 
+char *text_close_stream(FILE *out, char **text, bool ok) {
+    if (!out || fclose(out) != 0 || !ok) {
+        free(*text);
+        *text = NULL;
+    }
+    return *text;
+}
+
 size_t text_width(const char *text) {
     const char *end = text + strlen(text);
     size_t width = plain_length(text, (size_t)(end - text));

@@ -15,6 +15,10 @@ char *text_create_printable(const char *text);
 /* Writes the same, without allocating. */
 void text_print(FILE *out, const char *text);
 
+/* Closes what open_memstream gave for `text`, even NULL. Returns the text, or releases it if that failed or not `ok`.
+ */
+char *text_close_stream(FILE *out, char **text, bool ok);
+
 /* How many columns of a terminal the printable form takes. */
 size_t text_width(const char *text);
 

@@ -55,8 +55,11 @@ static void print_sides(struct table_choice before, struct table_choice after) {
     progress_clear();
     print_side("Before: ", before);
     print_side("After:  ", after);
-    printf("Change: %s objects, %s\n\n", format_marked(format_count_change((int64_t)(b->live - a->live)), is).text,
-           format_marked(format_size_change((int64_t)(b->bytes - a->bytes)), is).text);
+    if (is != QUALITY_UNKNOWN) {
+        printf("Change: %s objects, %s\n", format_marked(format_count_change((int64_t)(b->live - a->live)), is).text,
+               format_marked(format_size_change((int64_t)(b->bytes - a->bytes)), is).text);
+    }
+    putchar('\n');
 }
 
 /* The Gen of the reachable table nearest to this one. */

@@ -1,5 +1,5 @@
 #include "analyzer/rows.h"
-#include "analyzer/site_sums.h"
+#include "analyzer/site_place.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -5,11 +5,24 @@
 #include <string.h>
 
 #define RELEASE_STEP (8u << 20)
+#define SEARCH_WINDOW 4096
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* A crash can leave NULs at the end of a file, and DOS tools a Ctrl-Z. */
 static bool is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0' || c == '\x1a';
+}
+
+/* A lone carriage return ends a line too. The window keeps the search linear where there is only one kind. */
+static const char *find_break(const char *at, const char *end) {
+    for (; at < end; at += SEARCH_WINDOW) {
+        size_t size = end - at < SEARCH_WINDOW ? (size_t)(end - at) : SEARCH_WINDOW;
+        const char *feed = memchr(at, '\n', size), *back = memchr(at, '\r', feed ? (size_t)(feed - at) : size);
+        if (feed || back || size < SEARCH_WINDOW) {
+            return back ? back : feed;
+        }
+    }
+    return NULL;
 }
 
 bool lines_next(struct lines *lines) {
@@ -21,7 +34,7 @@ bool lines_next(struct lines *lines) {
             lines->released = lines->next;
             progress_show("Scanning", lines->next, input->size);
         }
-        const char *start = data + lines->next, *end = memchr(start, '\n', input->size - lines->next);
+        const char *start = data + lines->next, *end = find_break(start, data + input->size);
         lines->ended = end != NULL;
         end = end ? end : data + input->size;
         lines->next = (size_t)(end - data) + lines->ended;

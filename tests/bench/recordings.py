@@ -15,8 +15,8 @@ def long_recording(collections: int = DAY, classes: int = 10_000) -> Path:
         path.parent.mkdir(exist_ok=True)
         harness.run(["meson", "compile", "-C", harness.BUILD, "long_recording"])
         script = '"$1" "$2" "$3" > "$4.part" && mv "$4.part" "$4"'
-        harness.run(["sh", "-c", script, "sh", harness.BUILD / "tests/bench/long_recording", collections, classes, path],
-                    timeout=3600)
+        generator = harness.BUILD / "tests/bench/long_recording"
+        harness.run(["sh", "-c", script, "sh", generator, collections, classes, path], timeout=3600)
     return path
 
 

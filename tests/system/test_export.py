@@ -24,7 +24,8 @@ def test_sites():
     rows = gcprof_csv("sites", RECORDING)
     assert [list(row.items())[:6] for row in rows] == [
         list(zip(["class", "method", "live", "bytes", "total", "total_bytes"], line.split())) for line in
-        ["long[] java.util.Arrays.copyOf 1 2097152 1 2097152", "com.shop.Order com.shop.Cart.add 5000 120000 5500 132000"]]
+        ["long[] java.util.Arrays.copyOf 1 2097152 1 2097152",
+         "com.shop.Order com.shop.Cart.add 5000 120000 5500 132000"]]
     assert rows[0]["caller"] == "com.shop.Cart.add"
     assert gcprof_json("sites", RECORDING, "--sort", "total")[0]["class"] == "com.shop.Order"
     [old] = gcprof_json("sites", RECORDING, "--min-age", 5, "--group", "path")
@@ -95,8 +96,8 @@ def test_trace():
     events = json.loads(exported("trace"))["traceEvents"]
     assert [(event["name"], event["ts"], event["dur"]) for event in events if "gen" in event["args"]] == [
         ("full", 1487600, 12400), ("young", 2747000, 3000), ("request", 4000000, 0)]
-    assert [(event["ts"], event["args"]["bytes"]) for event in events if event["name"] == "com.shop.Order reachable"] == [
-        (1500000, 24000), (4000000, 120000)]
+    assert [(event["ts"], event["args"]["bytes"]) for event in events
+            if event["name"] == "com.shop.Order reachable"] == [(1500000, 24000), (4000000, 120000)]
     assert [event["ts"] for event in events if event["ph"] == "i"] == [3900000]
 
 
@@ -117,8 +118,10 @@ def test_promtool_accepts_it():
 @needs("duckdb")
 def test_the_documented_duckdb_query(tmp_path):
     (tmp_path / "fleet").mkdir()
-    for name, source in (("a", RECORDING.read_bytes()), ("b", b"".join(RECORDING.read_bytes().splitlines(True)[:3]))):
-        (tmp_path / f"fleet/{name}.csv").write_text(gcprof("show", "-", "--all", "--format", "csv", stdin=source).stdout)
+    lines = RECORDING.read_bytes().splitlines(keepends=True)
+    for count in (3, 4):
+        shown = gcprof("show", "-", "--all", "--format", "csv", stdin=b"".join(lines[:count]))
+        (tmp_path / f"fleet/{count}.csv").write_text(shown.stdout)
     query = (ROOT / "docs/fleets.md").read_text().split("```sql\n")[1].split("```")[0]
     rows = json.loads(run(["duckdb", "-json", "-c", query], cwd=tmp_path).stdout)
     assert [(row["class"], row["jvms_growing"], int(row["bytes_grown"])) for row in (rows[0], rows[-1])] == [

@@ -13,6 +13,7 @@ SHOP = ROOT / "samples/LeakyShop.java"
 
 SAVED_AS = {
     "crlf": lambda line: line + "\r",
+    "progress": lambda line: f"Loading 50%\r{line}\rLoading 60%",
     "journal": lambda line: f"Jan 02 10:00:01 shop java[4242]: {line}",
     "stamped": lambda line: f"2024-01-02T10:00:01.123456Z stderr F {line}",
     "compose": lambda line: f"\x1b[36mshop-1  |\x1b[0m {line}",
@@ -96,7 +97,8 @@ def test_histograms_of_real_jvms(jvm):
     flags = ["-Xmx64m", "-Xlog:gc,classhisto*=trace:file=gc.log"]
     with jvm.start("Collecting", agent=None, flags=flags) as program:
         program.expect("ready")
-        saved = [jvm.jcmd(program, "GC.class_histogram"), run([jvm.jdk.tool("jmap"), "-histo:live", program.pid]).stdout]
+        saved = [jvm.jcmd(program, "GC.class_histogram"),
+                 run([jvm.jdk.tool("jmap"), "-histo:live", program.pid]).stdout]
     for text in saved:
         result = gcprof("show", "-", "--format", "json", stdin=text.encode())
         assert (counts(json.loads(result.stdout)), result.stderr) == (parse_histogram(text), "")
