@@ -57,7 +57,7 @@ static bool describe_types(struct heap *heap) {
         struct node_type type = {
             .first_slot = (uint32_t)heap->slot_fields.count,
             .referent_slot = NO_SLOT,
-            .class_index = (uint32_t)(i % class_count),
+            .class_index = (uint32_t)(i < class_count ? i : i - class_count),
         };
         if (!(i < class_count ? describe_objects : describe_class)(heap, type.class_index, &type) ||
             !vec_push(&heap->types, type)) {

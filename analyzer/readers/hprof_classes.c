@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 
-#define MAX_DEPTH 1000
 /* Each class lists its inherited fields again. Real dumps need under a hundredth of this. */
 #define MAX_FIELDS(file_size) (((size_t)1 << 20) + (file_size) / 8)
 
@@ -139,10 +138,11 @@ static bool list_fields(struct hprof *hprof, size_t index, const uint8_t *const 
                         struct error *err) {
     struct graph_class *type = &hprof->graph_classes.items[index];
     size_t offset = hprof->classes.items[index].offset;
-    size_t depth = 0;
-    for (const struct graph_class *owner = type; owner; owner = owner->super) {
-        if (++depth > MAX_DEPTH) {
-            return hprof_damaged(err, offset, "a class has over %d superclasses, or is its own", MAX_DEPTH);
+    size_t depth = 1;
+    type->field_count = type->own_field_count;
+    for (const struct graph_class *owner = type->super; owner; owner = owner->super) {
+        if (++depth > HPROF_MAX_DEPTH) {
+            return hprof_damaged(err, offset, "a class has over %d superclasses, or is its own", HPROF_MAX_DEPTH);
         }
         type->field_count += owner->own_field_count;
     }
@@ -154,8 +154,8 @@ static bool list_fields(struct hprof *hprof, size_t index, const uint8_t *const 
     if (!(type->fields = field)) {
         return error_no_memory(err);
     }
-    const uint8_t *entry = type->own_field_count ? field_lists[index] + 2 : NULL;
-    for (size_t i = 0; i < type->own_field_count; i++, entry += hprof->id_size + 1) {
+    for (size_t i = 0; field_lists[index] && i < type->own_field_count; i++) {
+        const uint8_t *entry = field_lists[index] + 2 + i * (hprof->id_size + 1);
         field[i].type = entry[hprof->id_size];
         if (!(field[i].name = hprof_text(hprof, hprof_id(entry, hprof->id_size), "?"))) {
             return error_no_memory(err);

@@ -61,10 +61,17 @@ static uint64_t end_of_fields(const struct hprof_layout *layout, const struct gr
     return align_up(start + wide + narrow, layout->reference_size) + references;
 }
 
-/* The depth of classes is bounded, and so is this recursion. */
 static uint64_t end_of_class(const struct hprof_layout *layout, const struct graph_class *type) {
-    uint64_t start = type->super ? end_of_class(layout, type->super) : layout->header_size;
-    return type->own_field_count ? end_of_fields(layout, type, start) : start;
+    const struct graph_class *chain[HPROF_MAX_DEPTH];
+    size_t depth = 0;
+    for (; type; type = type->super) {
+        chain[depth++] = type;
+    }
+    uint64_t end = layout->header_size;
+    while (depth-- > 0) {
+        end = chain[depth]->own_field_count ? end_of_fields(layout, chain[depth], end) : end;
+    }
+    return end;
 }
 
 static uint64_t packed_size(const struct hprof_layout *layout, const struct graph_class *type) {

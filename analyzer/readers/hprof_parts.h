@@ -3,6 +3,8 @@
 
 #include "analyzer/readers/hprof.h"
 
+#define HPROF_MAX_DEPTH 1000 /* Of a class and its superclasses. */
+
 /* Says "damaged at offset N: " and the cause. */
 #define hprof_damaged(err, offset, ...) \
     (error_set(err, __VA_ARGS__), error_prefix(err, "damaged at offset %zu", (size_t)(offset)))

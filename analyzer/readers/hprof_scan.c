@@ -59,6 +59,7 @@ static struct hprof_class *admit_object(struct scan *scan, const struct hprof_ob
         return NULL;
     }
     struct hprof_class *type = &hprof->classes.items[index];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an index implies items.
     if (type->tag) {
         hprof_damaged(scan->err, scan->at, "object 0x%" PRIx64 " does not match the one of its class at offset %zu",
                       object->id, type->first_offset);

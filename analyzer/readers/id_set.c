@@ -9,12 +9,14 @@ struct id_block *id_set_add_block(struct id_set *set, uint64_t key) {
     if (id_set_find_block(set, key)) {
         return set->last;
     }
-    uint64_t *index = vec_push(&set->blocks, (struct id_block){.key = key}) ? map_insert(&set->numbers, key) : NULL;
+    uint64_t *index = vec_extend(&set->blocks, set->blocks.count + 1) ? map_insert(&set->numbers, key) : NULL;
     if (!index) {
         return NULL;
     }
     *index = set->blocks.count - 1;
-    return set->last = &set->blocks.items[*index];
+    set->last = &set->blocks.items[*index];
+    set->last->key = key;
+    return set->last;
 }
 
 void id_set_number(struct id_set *set) {
