@@ -176,10 +176,13 @@ static void read_last_collection(JNIEnv *jni, const struct bean *bean, uint64_t 
     }
 }
 
-void beans_describe(JNIEnv *jni, size_t bean, uint64_t count, struct census_event *event) {
+bool beans_heap_has_room(JNIEnv *jni) {
     int64_t limit = call(jni, beans.runtime, "maxMemory", "()J").j, free_bytes = limit - beans_heap_used(jni);
-    bool has_room = free_bytes > MIN_FREE_BYTES && free_bytes > limit / 16;
-    if (bean < beans.count && beans.pool_count && has_room && (*jni)->PushLocalFrame(jni, 64) == JNI_OK) {
+    return free_bytes > MIN_FREE_BYTES && free_bytes > limit / 16;
+}
+
+void beans_describe(JNIEnv *jni, size_t bean, uint64_t count, struct census_event *event) {
+    if (bean < beans.count && beans.pool_count && beans_heap_has_room(jni) && (*jni)->PushLocalFrame(jni, 64) == JNI_OK) {
         read_last_collection(jni, &beans.list[bean], count, event);
         (*jni)->PopLocalFrame(jni, NULL);
     }

@@ -25,6 +25,8 @@ const struct bean_traits *beans_traits(size_t bean);
 uint64_t beans_count(JNIEnv *jni, size_t bean);
 
 int64_t beans_heap_used(JNIEnv *jni);
+/* Whether gcprof may allocate a few objects without bringing on a collection or an OutOfMemoryError. */
+bool beans_heap_has_room(JNIEnv *jni);
 /* Fills in the heap before and after, and tells mixed from young, if the bean's latest collection is still its
- * `count`th. This allocates a few objects, so it does nothing in a heap that is nearly full. */
+ * `count`th. This allocates a few objects, so it does nothing without room. */
 void beans_describe(JNIEnv *jni, size_t bean, uint64_t count, struct census_event *event);

@@ -212,8 +212,17 @@ void collections_wake(void) {
     sem_post(&state.wake);
 }
 
-struct collection_list collections_take(JNIEnv *jni) {
-    collections_gen(jni);
+bool collections_are_minor(void) {
+    bool are_minor = true;
+    pthread_mutex_lock(&state.lock);
+    VEC_EACH (collection, &state.due.list) {
+        are_minor &= beans_traits(collection->bean)->spares_weak;
+    }
+    pthread_mutex_unlock(&state.lock);
+    return are_minor;
+}
+
+struct collection_list collections_take(void) {
     pthread_mutex_lock(&state.lock);
     struct collection_list taken = state.due;
     state.due = (struct collection_list){0};

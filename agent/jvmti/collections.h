@@ -12,7 +12,7 @@ struct collection {
     /* A concurrent cycle has passed judgement at least on objects that were allocated before this many pauses. */
     uint64_t judged_pauses;
     bool is_thorough; /* Dead objects of any age have been found, by it or by marking just before it. */
-    bool wants_dump;
+    bool is_explicit, wants_dump;
 };
 
 struct collection_list {
@@ -32,5 +32,7 @@ uint64_t collections_pauses(void);
 /* Waits until a collection may have finished, or for `collections_wake`. */
 void collections_wait(void);
 void collections_wake(void);
-/* Hands over those that have finished since the last call, oldest first. */
-struct collection_list collections_take(JNIEnv *jni);
+/* Whether the collections that wait to be taken are all minor cycles, which System.gc() never asks for. */
+bool collections_are_minor(void);
+/* Hands over those that `collections_gen` has found since the last call, oldest first. */
+struct collection_list collections_take(void);

@@ -111,13 +111,20 @@ static void visit(struct count_walk *walk, jlong class_tag, jlong *tag) {
     }
 }
 
+static void read_clock(struct count_walk *walk) {
+    int64_t now = clock_thread_ns();
+    walk->first_work_ns = walk->first_work_ns ? walk->first_work_ns : now;
+    walk->work_ns = now - walk->first_work_ns;
+    walk->gave_up = walk->limit_ns && walk->work_ns > walk->limit_ns;
+}
+
 static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jlong class_tag,
                                  jlong referrer_class_tag, jlong size, jlong *tag, jlong *referrer_tag, jint length,
                                  void *walk_pointer) {
     (void)length;
     struct count_walk *walk = walk_pointer;
-    if (++walk->references % REFERENCES_PER_CLOCK_READ == 0 && clock_ns() > walk->deadline_ns) {
-        walk->gave_up = true;
+    if (walk->references++ % REFERENCES_PER_CLOCK_READ == 0) {
+        read_clock(walk);
     }
     if (walk->gave_up) {
         return JVMTI_VISIT_ABORT;
@@ -153,7 +160,7 @@ bool count_walk_reachable(struct count_walk *walk, int64_t limit_ns, struct erro
         .array_primitive_value_callback = walk->has_births ? NULL : on_primitive_array,
     };
     int64_t start_ns = clock_ns();
-    walk->deadline_ns = limit_ns ? start_ns + limit_ns : INT64_MAX;
+    walk->limit_ns = limit_ns;
     jvmtiError status = (*walk->jvmti)->FollowReferences(walk->jvmti, 0, NULL, NULL, &callbacks, walk);
     walk->reachable_ns = clock_ns() - start_ns;
     return host_check(status, "FollowReferences", err) &&

@@ -32,7 +32,8 @@ struct count_walk {
     struct walk_tally reachable, *filling;
     uint64_t references;
     int64_t reachable_ns, heap_ns; /* How long the two walks stopped the application. */
-    int64_t deadline_ns;
+    /* The walk goes by the processor time of the thread that runs it, so that a busy machine does not mislead. */
+    int64_t limit_ns, first_work_ns, work_ns;
     bool gave_up, ran_out_of_memory;
     unsigned mark;
     uint32_t slot_count;
@@ -45,7 +46,7 @@ struct count_walk {
 bool count_walk_init(JNIEnv *jni, struct count_walk *walk, bool hold_class_fields, struct error *err);
 void count_walk_finish(JNIEnv *jni, struct count_walk *walk);
 
-/* Counts what strong, soft and finalizer references lead to. Gives up after `limit_ns`, unless that is 0. */
+/* Counts what strong, soft and finalizer references lead to. Gives up after `limit_ns` of work, unless that is 0. */
 bool count_walk_reachable(struct count_walk *walk, int64_t limit_ns, struct error *err);
 /* Counts one reachable object. `walk` is a struct count_walk. */
 void count_walk_meet(jlong class_tag, jlong size, jlong *tag, void *walk);

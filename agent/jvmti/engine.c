@@ -5,7 +5,7 @@
 #include "agent/explicit_gc.h"
 #include "agent/host.h"
 #include "agent/jvmti/classes.h"
-#include "agent/jvmti/sampler.h"
+#include "agent/jvmti/followed.h"
 #include "agent/jvmti/tables.h"
 #include "common/clock.h"
 
@@ -31,13 +31,15 @@ static void leave(bool was_muted) {
     pthread_mutex_unlock(&state.lock);
 }
 
-static void catch_up(JNIEnv *jni, bool after_explicit) {
-    struct collection_list due = collections_take(jni);
+static void make_tables(JNIEnv *jni, bool after_explicit) {
+    struct collection_list due = collections_take();
     struct collection *last = due.list.count ? &due.list.items[due.list.count - 1] : NULL;
-    if (last && after_explicit && beans_traits(last->bean)->is_concurrent &&
-        collections_pauses() > state.pauses_before_explicit) {
-        last->is_thorough = true;
-        last->judged_pauses = state.pauses_before_explicit + 1;
+    if (last && after_explicit && collections_pauses() > state.pauses_before_explicit) {
+        last->is_explicit = true;
+        if (beans_traits(last->bean)->is_concurrent && !beans_traits(last->bean)->spares_weak) {
+            last->is_thorough = true;
+            last->judged_pauses = state.pauses_before_explicit + 1;
+        }
     }
     if (last && (*jni)->PushLocalFrame(jni, 32) == JNI_OK) {
         tables_for_collections(jni, due.list.items, due.list.count);
@@ -46,14 +48,22 @@ static void catch_up(JNIEnv *jni, bool after_explicit) {
     vec_finish(&due.list);
 }
 
+static void catch_up(JNIEnv *jni, bool after_explicit) {
+    collections_gen(jni);
+    make_tables(jni, after_explicit);
+}
+
 static void engine_main(JNIEnv *jni) {
     sampler_mute_thread(true);
     while (!state.is_draining) {
         collections_wait();
         pthread_mutex_lock(&state.lock);
         collections_gen(jni);
-        if (!state.is_draining && !state.explicit_calls) {
-            catch_up(jni, false);
+        if (!state.is_draining && beans_traits(0)->is_concurrent) {
+            followed_drop_marker(jni);
+        }
+        if (!state.is_draining && (!state.explicit_calls || collections_are_minor())) {
+            make_tables(jni, false);
         }
         pthread_mutex_unlock(&state.lock);
     }

@@ -187,13 +187,17 @@ static void on_sample(JNIEnv *jni, const struct sample *sample) {
     post(jni, &followed);
 }
 
+static bool has_followers(void) {
+    return state.labelers[FOLLOWER_ENGINE] || state.labelers[FOLLOWER_SITES];
+}
+
 bool followed_start(JNIEnv *jni, enum follower follower, followed_labeler *labeler, uint64_t (*gen)(void)) {
     uint64_t humongous_above = humongous_open();
     state.humongous_above = humongous_above                ? humongous_above
                             : beans_traits(0)->has_regions ? LEAST_HUMONGOUS
                                                            : UINT64_MAX;
     state.gen = gen;
-    bool is_first = !state.labelers[FOLLOWER_ENGINE] && !state.labelers[FOLLOWER_SITES];
+    bool is_first = !has_followers();
     state.labelers[follower] = labeler;
     if (!sampler_listen_between(SAMPLER_FOLLOWED, on_sample, SAMPLER_FINEST_INTERVAL, SAMPLER_STANDARD_INTERVAL)) {
         state.labelers[follower] = NULL;
@@ -207,7 +211,7 @@ bool followed_start(JNIEnv *jni, enum follower follower, followed_labeler *label
 
 void followed_stop(enum follower follower) {
     state.labelers[follower] = NULL;
-    if (!state.labelers[FOLLOWER_ENGINE] && !state.labelers[FOLLOWER_SITES]) {
+    if (!has_followers()) {
         sampler_leave(SAMPLER_FOLLOWED);
     }
 }
@@ -237,6 +241,22 @@ void followed_retire(JNIEnv *jni, const uint64_t *ids, size_t count) {
     }
     close_ranks();
     pthread_mutex_unlock(&state.lock);
+}
+
+void followed_drop_marker(JNIEnv *jni) {
+    static uint64_t marked_pauses = UINT64_MAX;
+    struct followed marker = {.weight = 1, .size = 16, .birth = UINT64_MAX, .pauses = collections_pauses()};
+    if (marker.pauses == marked_pauses || !has_followers() || !beans_heap_has_room(jni)) {
+        return;
+    }
+    jobject garbage = (*jni)->NewBooleanArray(jni, 0);
+    marker.object = garbage ? (*jni)->NewWeakGlobalRef(jni, garbage) : NULL;
+    (*jni)->ExceptionClear(jni);
+    (*jni)->DeleteLocalRef(jni, garbage);
+    marked_pauses = marker.pauses;
+    if (marker.object) {
+        post(jni, &marker);
+    }
 }
 
 void followed_judge(JNIEnv *jni, uint64_t pauses) {

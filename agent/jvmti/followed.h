@@ -42,5 +42,8 @@ double followed_odds(const struct followed *sample);
 void followed_confirm(struct followed *sample);
 /* A walk has found these unreachable. `ids` rise. */
 void followed_retire(JNIEnv *jni, const uint64_t *ids, size_t count);
+/* Follows a piece of garbage, once per pause, whose death will tell how far a cycle has looked even where the program
+ * makes no garbage of its own. The calling thread must be muted. */
+void followed_drop_marker(JNIEnv *jni);
 /* A concurrent cycle has ended that judged at least what was allocated before that many pauses. */
 void followed_judge(JNIEnv *jni, uint64_t pauses);

@@ -19,7 +19,7 @@ static struct {
     bool is_first, is_from_start;
     bool after_gap; /* Allocations have gone unseen since the last collection's table. */
     bool samples_cover_heap;
-    uint64_t reported_gen;
+    uint64_t reported_gen, pauses_at_major;
 } state;
 
 /* One look at the heap, and the tables that it is for. */
@@ -30,7 +30,8 @@ struct survey {
     size_t count;
     bool has_dump, wants_tables, is_counted, is_submitted;
     struct census_orphans orphans;
-    int64_t start_ns, walked_ns;
+    int64_t start_ns;
+    int64_t walked_ns; /* The thread's processor time when the walk was over. */
 };
 
 static enum quality allocations_quality(bool is_request) {
@@ -88,7 +89,7 @@ static void submit_tables(JNIEnv *jni, struct survey *survey) {
     const struct census_event *last = &survey->collections[survey->count - 1].event;
     bool has_births = survey->is_counted && survey->walk.has_births;
     survey->is_submitted = true;
-    survey->walked_ns = clock_ns();
+    survey->walked_ns = clock_thread_ns();
     VEC_EACH (count, &survey->walk.reachable.counts) {
         if (has_births && count->birth != BIRTH_UNSEEN && count->birth >= state.reported_gen &&
             count->birth < last->gen + (last->kind == KIND_REQUEST)) {
@@ -196,6 +197,19 @@ static struct dump *create_due_dump(const struct collection *collections, size_t
     return NULL;
 }
 
+static void judge_by_cycles(JNIEnv *jni, const struct collection *cycles, size_t count) {
+    uint64_t pauses = cycles[count - 1].judged_pauses;
+    for (size_t i = 0; beans_traits(0)->spares_weak && i < count; i++) {
+        young_guard_note_cycle(cycles[i].is_thorough, (uint64_t)beans_heap_used(jni));
+        /* A full heap has no room for a marker. But then a major cycle first promotes everything, and so judges it. */
+        if (cycles[i].is_thorough && !beans_heap_has_room(jni) && pauses < state.pauses_at_major) {
+            pauses = state.pauses_at_major;
+        }
+        state.pauses_at_major = cycles[i].is_thorough ? collections_pauses() : state.pauses_at_major;
+    }
+    followed_judge(jni, pauses);
+}
+
 void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t count) {
     struct survey survey = {.collections = collections,
                             .count = count,
@@ -204,10 +218,7 @@ void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t 
                             .orphans.is = QUALITY_UNKNOWN};
     classes_find_gone(jni);
     if (beans_traits(0)->is_concurrent) {
-        followed_judge(jni, collections[count - 1].judged_pauses);
-    }
-    for (size_t i = 0; beans_traits(0)->spares_weak && i < count; i++) {
-        young_guard_note_cycle(collections[i].is_thorough, (uint64_t)beans_heap_used(jni));
+        judge_by_cycles(jni, collections, count);
     }
     struct error err;
     struct dump *dump = create_due_dump(collections, count);
@@ -216,12 +227,12 @@ void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t 
     } else if (state.mode == COUNTING_EXACT && !walk_and_submit(jni, &survey, NULL, &err)) {
         output_say("GC %llu is not counted: %s", (unsigned long long)collections[count - 1].event.gen, err.text);
     } else if (state.mode == COUNTING_SAMPLED) {
-        int64_t start_ns = clock_ns();
-        survey.plan = walk_cost_plan(jni, state.samples_cover_heap);
+        int64_t start_ns = clock_thread_ns();
+        survey.plan = walk_cost_plan(jni, state.samples_cover_heap, collections[count - 1].is_explicit);
         if (survey.plan.reachable) {
             walk_and_submit(jni, &survey, NULL, &err);
             walk_cost_settle(&survey.plan, &survey.walk,
-                             (survey.is_submitted ? survey.walked_ns : clock_ns()) - start_ns);
+                             (survey.is_submitted ? survey.walked_ns : clock_thread_ns()) - start_ns);
         }
     }
     if (!survey.is_submitted) {

@@ -30,7 +30,10 @@ static double sampled_objects(JNIEnv *jni) {
     size_t count;
     const struct followed *samples = followed_hold(jni, &count);
     for (size_t i = 0; i < count; i++) {
-        objects += samples[i].is_judged ? samples[i].weight : 0;
+        const struct followed *sample = &samples[i];
+        /* Other collectors leave unjudged only what is newer than the cycle, which is mostly garbage. */
+        double odds = sample->is_judged ? 1 : beans_traits(0)->spares_weak ? followed_odds(sample) : 0;
+        objects += odds * sample->weight;
     }
     followed_release();
     return objects;
@@ -49,44 +52,55 @@ static jint thread_count(JNIEnv *jni) {
     return count;
 }
 
-static bool is_affordable(int64_t stall_ns, bool is_first_part) {
-    int64_t margin_ns = (int64_t)((double)stall_ns / SHARE_OF_MAXPAUSE);
-    int64_t cost_ns = stall_ns + (int64_t)classes_count() * NS_PER_CLASS;
-    return is_first_part ? governor_wants_reach(margin_ns, cost_ns) : governor_allows(margin_ns, cost_ns);
+static int64_t with_margin(int64_t stall_ns) {
+    return (int64_t)((double)stall_ns / SHARE_OF_MAXPAUSE);
 }
 
-struct walk_plan walk_cost_plan(JNIEnv *jni, bool samples_cover_heap) {
+/* Some credit is kept for System.gc(), after which people expect counts. */
+static bool is_wanted(int64_t stall_ns, bool is_explicit) {
+    int64_t cost_ns = stall_ns + (int64_t)classes_count() * NS_PER_CLASS;
+    return governor_wants_reach_keeping(with_margin(stall_ns), cost_ns, is_explicit ? 0 : governor_reserve_ns());
+}
+
+struct walk_plan walk_cost_plan(JNIEnv *jni, bool samples_cover_heap, bool is_explicit) {
     const struct options *options = options_current();
-    bool is_concurrent = beans_traits(0)->is_concurrent;
     struct walk_plan plan = {.used_bytes = (double)beans_heap_used(jni), .sampled_objects = sampled_objects(jni)};
     plan.units = samples_cover_heap ? plan.sampled_objects + unsampled_objects : plan.used_bytes * objects_per_byte;
     plan.units = fmin(plan.units, plan.used_bytes / SMALLEST_OBJECT);
-    plan.units += is_concurrent ? 0 : plan.used_bytes / BYTES_PER_UNIT;
-    if (!is_affordable(forecast_ns(&reachable_cost, plan.units), true)) {
+    plan.units += beans_traits(0)->is_concurrent ? 0 : plan.used_bytes / BYTES_PER_UNIT;
+    bool spends_reserve = is_explicit || !samples_cover_heap;
+    if (!is_wanted(forecast_ns(&reachable_cost, plan.units), spends_reserve)) {
         return plan;
     }
     plan.units += (double)thread_count(jni) * UNITS_PER_THREAD;
     int64_t stall_ns = forecast_ns(&reachable_cost, plan.units);
-    plan.reachable = is_affordable(stall_ns, true);
+    int64_t both_ns = stall_ns + forecast_ns(&heap_cost, plan.used_bytes);
     bool is_ordered = options->reach == REACH_INTERVAL;
-    plan.heap = is_ordered || is_affordable(stall_ns + forecast_ns(&heap_cost, plan.used_bytes), false);
+    plan.reachable = is_wanted(stall_ns, spends_reserve);
+    plan.heap = is_ordered || governor_allows(with_margin(both_ns), both_ns);
     plan.limit_ns = is_ordered ? 0 : (int64_t)((double)options->maxpause_ns * SHARE_OF_MAXPAUSE) + 1;
     return plan;
 }
 
-void walk_cost_settle(const struct walk_plan *plan, const struct count_walk *walk, int64_t total_ns) {
-    governor_spend(total_ns, true);
+void walk_cost_settle(const struct walk_plan *plan, const struct count_walk *walk, int64_t own_ns) {
+    /* Work before the first callback and after the last is not measured. A stop far longer than that explains was
+     * spent waiting for a processor. */
+    double explained_ns = 2 * (double)walk->work_ns + (double)forecast_ns(&reachable_cost, plan->units) / 2;
+    double share = fmin(1, explained_ns / fmax((double)walk->reachable_ns, 1));
+    int64_t reachable_ns = (int64_t)((double)walk->reachable_ns * share);
+    int64_t heap_ns = (int64_t)((double)walk->heap_ns * share);
+    governor_spend(own_ns + reachable_ns + heap_ns, true);
     double objects = (double)walk->reachable.objects;
     if (walk->gave_up) {
-        /* The heap holds more than that, or the machine stalled. Each failure makes the next try less likely. */
+        /* Each failure makes the next try less likely. */
         unsampled_objects = fmax(unsampled_objects * 1.5, objects * 2 - plan->sampled_objects);
         objects_per_byte *= 4;
         return;
     }
     unsampled_objects = fmax(objects - plan->sampled_objects, 0);
     objects_per_byte = objects / fmax(plan->used_bytes, 1);
-    forecast_learn(&reachable_cost, fmax(plan->units, objects), walk->reachable_ns);
-    if (walk->heap_ns) {
-        forecast_learn(&heap_cost, plan->used_bytes, walk->heap_ns);
+    forecast_learn(&reachable_cost, fmax(plan->units, objects), reachable_ns);
+    if (heap_ns) {
+        forecast_learn(&heap_cost, plan->used_bytes, heap_ns);
     }
 }

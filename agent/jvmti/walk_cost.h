@@ -10,6 +10,6 @@ struct walk_plan {
 };
 
 /* `samples_cover_heap` says that every live object had its chance to be sampled, but for those from start-up. */
-struct walk_plan walk_cost_plan(JNIEnv *jni, bool samples_cover_heap);
-/* Charges the walk, which took `total_ns` with its preparation, and learns from it. */
-void walk_cost_settle(const struct walk_plan *plan, const struct count_walk *walk, int64_t total_ns);
+struct walk_plan walk_cost_plan(JNIEnv *jni, bool samples_cover_heap, bool is_explicit);
+/* Charges the walk and the calling thread's own work on it, and learns from it. */
+void walk_cost_settle(const struct walk_plan *plan, const struct count_walk *walk, int64_t own_ns);

@@ -5,7 +5,8 @@ import java.util.function.Supplier;
 
 /**
  * Allocates objects from tiny to humongous, each size in a method of its own, in random order, and keeps a share.
- * Each round ends in System.gc(). At the end it prints "site METHOD CLASS TOTAL LIVE BYTES AVG-AGE GENS".
+ * Each round ends in System.gc(), or with -Dnatural in garbage until two collections have come by themselves. At
+ * the end it prints "site METHOD CLASS TOTAL LIVE BYTES AVG-AGE GENS".
  * Usage: KnownSites LIVE-MB-PER-SITE ROUNDS ALLOCATED-PER-KEPT [METHOD...]
  */
 public class KnownSites {
@@ -77,7 +78,8 @@ public class KnownSites {
                 for (Site site : all) site.step(random, perKept, gen);
             }
             made = null;
-            System.gc();
+            if (System.getProperty("natural") == null) System.gc();
+            else for (long until = Beans.gen() + 2; Beans.gen() < until; ) made = new short[1000];
         }
         long gen = Beans.gen();
         for (Site site : all) {
