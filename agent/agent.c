@@ -114,11 +114,7 @@ void agent_stop(JNIEnv *jni) {
     pthread_mutex_lock(&switching);
     exiting = true;
     pthread_mutex_unlock(&switching);
-    struct error ignored;
-    /* Large allocations are reported with a table, and no collection will bring another. */
-    if (sites_stop(jni) && engine) {
-        engine->look(jni, true, NULL, &ignored);
-    }
+    sites_stop(engine, clock_ns() + DRAIN_NS);
     if (engine) {
         engine->drain(jni, clock_ns() + DRAIN_NS);
     }

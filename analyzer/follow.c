@@ -54,7 +54,8 @@ static void move_to_next_part(struct follower *follower) {
     struct error ignored;
     struct series *next = path ? series_open_growing(path, &ignored) : NULL;
     const struct census_run *run = series->tables.items[series->tables.count - 1].run;
-    if (next && next->tables.count && next->tables.items->run->pid == run->pid && next->tables.items->run->start_ms == run->start_ms) {
+    if (next && next->tables.count && next->tables.items->run->pid == run->pid &&
+        next->tables.items->run->start_ms == run->start_ms) {
         start_over(follower);
         free(follower->part);
         follower->part = path;

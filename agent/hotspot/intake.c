@@ -76,7 +76,7 @@ static struct cohort *cohort_of(cohort_list *cohorts, uint32_t slot) {
 static struct pick *group_by_class(const struct walk *walk, cohort_list *cohorts) {
     struct pick *grouped = calloc(walk->picks.count + 1, sizeof *grouped);
     if (!grouped || !vec_extend(&classes, classes_slot_limit()) || !classes.items ||
-        !vec_reserve(cohorts, walk->firsts.count + 1)) {
+        !vec_reserve(cohorts, walk->firsts.count + 1) || !cohorts->items) {
         free(grouped);
         return NULL;
     }

@@ -32,7 +32,7 @@ enum round {
 };
 
 struct marker {
-    _Alignas(64) struct marking *marking;
+    struct marking *marking;
     address_list stack, referents, unmapped_chunks;
 };
 

@@ -182,7 +182,8 @@ bool beans_heap_has_room(JNIEnv *jni) {
 }
 
 void beans_describe(JNIEnv *jni, size_t bean, uint64_t count, struct census_event *event) {
-    if (bean < beans.count && beans.pool_count && beans_heap_has_room(jni) && (*jni)->PushLocalFrame(jni, 64) == JNI_OK) {
+    if (bean < beans.count && beans.pool_count && beans_heap_has_room(jni) &&
+        (*jni)->PushLocalFrame(jni, 64) == JNI_OK) {
         read_last_collection(jni, &beans.list[bean], count, event);
         (*jni)->PopLocalFrame(jni, NULL);
     }

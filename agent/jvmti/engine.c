@@ -9,13 +9,18 @@
 #include "agent/jvmti/tables.h"
 #include "common/clock.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
+
+#define SHORT_DRAIN_NS (3 * NS_PER_S)
 
 static struct {
     pthread_mutex_t lock; /* Held while tables are made. */
     bool has_thread;
     atomic_bool is_draining;
+    sem_t drained;
     _Atomic int explicit_calls;
     _Atomic uint64_t pauses_before_explicit;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -55,18 +60,23 @@ static void catch_up(JNIEnv *jni, bool after_explicit) {
 
 static void engine_main(JNIEnv *jni) {
     sampler_mute_thread(true);
-    while (!state.is_draining) {
+    for (bool is_last_round = false; !is_last_round;) {
         collections_wait();
         pthread_mutex_lock(&state.lock);
+        is_last_round = state.is_draining;
         collections_gen(jni);
-        if (!state.is_draining && beans_traits(0)->is_concurrent) {
+        if (is_last_round) {
+            tables_prepare_for_exit();
+        } else if (beans_traits(0)->is_concurrent) {
             followed_drop_marker(jni);
         }
-        if (!state.is_draining && (!state.explicit_calls || collections_are_minor())) {
+        if (is_last_round || !state.explicit_calls || collections_are_minor()) {
             make_tables(jni, false);
         }
         pthread_mutex_unlock(&state.lock);
     }
+    counting_caught_up(UINT64_MAX, false);
+    sem_post(&state.drained);
 }
 
 static void before_explicit_gc(JNIEnv *jni) {
@@ -89,6 +99,9 @@ static void after_explicit_gc(JNIEnv *jni) {
 
 static bool open_engine(JNIEnv *jni, struct error *err) {
     bool was_muted = enter();
+    if (!state.has_thread) {
+        sem_init(&state.drained, 0, 0);
+    }
     bool opened = classes_open(err) && collections_open(jni, err) &&
                   (state.has_thread || host_start_thread(jni, "gcprof engine", engine_main, err));
     state.has_thread |= opened;
@@ -123,17 +136,19 @@ static bool look(JNIEnv *jni, bool summary, struct dump *dump, struct error *err
     return done;
 }
 
+/* ZGC's threads have stopped by now, so an allocation may stall for good, and with it whatever waits for the stalled
+ * thread: a walk does, and so does switching an event off. The exiting thread therefore only waits, and not for long.
+ */
 static void drain(JNIEnv *jni, int64_t deadline_ns) {
-    struct timespec deadline = clock_timespec(deadline_ns);
+    (void)jni;
+    const struct options *options = options_current();
+    int64_t soon_ns = clock_ns() + SHORT_DRAIN_NS;
+    bool may_be_long = options->exact || options->dump || options->reach == REACH_INTERVAL;
+    struct timespec deadline = clock_timespec(may_be_long || deadline_ns < soon_ns ? deadline_ns : soon_ns);
     state.is_draining = true;
-    if (pthread_mutex_clocklock(&state.lock, CLOCK_MONOTONIC, &deadline) == 0) {
-        bool was_muted = sampler_mute_thread(true);
-        collections_set_active(jni, false);
-        catch_up(jni, false);
-        tables_set_mode(jni, COUNTING_NONE);
-        leave(was_muted);
-    }
     collections_wake();
+    while (sem_clockwait(&state.drained, CLOCK_MONOTONIC, &deadline) != 0 && errno == EINTR) {
+    }
 }
 
 static uint64_t gen(void) {

@@ -34,6 +34,7 @@ static struct {
     pthread_mutex_t lock; /* Never held across a call into the JVM. */
     pthread_cond_t changed;
     bool stopping;
+    void (*last_act)(JNIEnv *jni);
     struct requests waiting;
     struct map places; /* From a frame's key to its index in `cache`. */
     VEC(struct census_frame) cache;
@@ -180,9 +181,10 @@ void frames_name(JNIEnv *jni, const struct raw_stack *stack, struct census_frame
     }
 }
 
-void frames_take(struct raw_stack *stack) {
+/* With NULL for the current thread, JDK 21 would hold up every virtual thread that mounts or unmounts. */
+void frames_take(jthread thread, struct raw_stack *stack) {
     jint depth = 0;
-    (*state.jvmti)->GetStackTrace(state.jvmti, NULL, 0, FRAMES_MAX_DEPTH, stack->frames, &depth);
+    (*state.jvmti)->GetStackTrace(state.jvmti, thread, 0, FRAMES_MAX_DEPTH, stack->frames, &depth);
     stack->depth = (size_t)depth;
 }
 
@@ -201,6 +203,9 @@ static void namer_main(JNIEnv *jni) {
         usleep(BATCH_US);
         frames_flush(jni);
     }
+    if (state.last_act) {
+        state.last_act(jni);
+    }
 }
 
 bool frames_start(JNIEnv *jni, struct error *err) {
@@ -210,9 +215,10 @@ bool frames_start(JNIEnv *jni, struct error *err) {
     return state.has_thread;
 }
 
-void frames_stop(void) {
+void frames_stop(void (*last_act)(JNIEnv *jni)) {
     pthread_mutex_lock(&state.lock);
     state.stopping = true;
+    state.last_act = last_act;
     pthread_cond_signal(&state.changed);
     pthread_mutex_unlock(&state.lock);
 }

@@ -17,10 +17,11 @@ struct raw_stack {
 
 /* Calling it again is harmless. */
 bool frames_start(JNIEnv *jni, struct error *err);
-void frames_stop(void);
+/* The thread ends, after calling `last_act` unless that is NULL. */
+void frames_stop(void (*last_act)(JNIEnv *jni));
 
-/* The innermost frames of the calling thread. */
-void frames_take(struct raw_stack *stack);
+/* The innermost frames of the calling thread, which is `thread`. */
+void frames_take(jthread thread, struct raw_stack *stack);
 /* Adds a frame to the key of the frames before it. A key is never 0. */
 uint64_t frames_key(uint64_t key, jvmtiFrameInfo frame);
 /* Only the thread that took the stack may ask. Frames that were never seen before are filled in later: `unnamed`

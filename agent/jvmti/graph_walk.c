@@ -63,7 +63,8 @@ static const struct traits *traits_of(const struct replay *replay, const struct 
 
 static struct graph_text text_of(const struct replay *replay, const struct node *string) {
     const struct traits *traits = string->is_reached ? traits_of(replay, string) : NULL;
-    const struct node *array = traits && traits->coder ? node_at(replay, field_value(replay, string, traits->value)) : NULL;
+    const struct node *array =
+        traits && traits->coder ? node_at(replay, field_value(replay, string, traits->value)) : NULL;
     if (!array || !array->has_content) {
         return (struct graph_text){0};
     }

@@ -61,7 +61,7 @@ static void on_sample(JNIEnv *jni, const struct sample *sample) {
         return;
     }
     struct raw_stack stack;
-    frames_take(&stack);
+    frames_take(sample->thread, &stack);
     struct allocation *allocation = calloc(1, bytes_for(stack.depth));
     if (allocation) {
         allocation->unnamed = 1;

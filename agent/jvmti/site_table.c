@@ -95,7 +95,7 @@ static uint64_t add_new(JNIEnv *jni, const struct sample *sample, struct raw_sta
 uint64_t site_table_add(JNIEnv *jni, const struct sample *sample) {
     struct raw_stack stack;
     jint class_hash = 0;
-    frames_take(&stack);
+    frames_take(sample->thread, &stack);
     (*host_jvmti())->GetObjectHashCode(host_jvmti(), sample->type, &class_hash);
     struct site wanted = {.depth = stack.depth};
     wanted.key = wanted.top_key = wanted.class_key = frames_key((uint32_t)class_hash, (jvmtiFrameInfo){0});

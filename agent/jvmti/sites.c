@@ -10,10 +10,15 @@
 #include "agent/reporter.h"
 #include "common/clock.h"
 
+#include <errno.h>
+#include <semaphore.h>
+
 #define EXPLICIT_GC_WAIT_NS (200 * NS_PER_MS)
 
 static struct site_list listed;
 static VEC(struct census_site) views;
+static const struct engine *last_engine;
+static sem_t last_table_made;
 
 static uint64_t label_sample(JNIEnv *jni, const struct sample *sample, uint64_t birth) {
     (void)birth;
@@ -45,10 +50,20 @@ void sites_set_active(JNIEnv *jni, const struct engine *engine, bool active) {
     explicit_gc_set(jni, EXPLICIT_GC_SITES, active ? &hooks : NULL);
 }
 
-bool sites_stop(JNIEnv *jni) {
-    sites_set_active(jni, NULL, false);
-    frames_stop();
-    return large_is_waiting();
+static void make_last_table(JNIEnv *jni) {
+    struct error ignored;
+    last_engine->look(jni, true, NULL, &ignored);
+    sem_post(&last_table_made);
+}
+
+/* A walk may never return in a JVM that is exiting, so the exiting thread leaves it to another. */
+void sites_stop(const struct engine *engine, int64_t deadline_ns) {
+    bool needs_table = engine && large_is_waiting() && sem_init(&last_table_made, 0, 0) == 0;
+    last_engine = engine;
+    frames_stop(needs_table ? make_last_table : NULL);
+    struct timespec deadline = clock_timespec(deadline_ns);
+    while (needs_table && sem_clockwait(&last_table_made, CLOCK_MONOTONIC, &deadline) != 0 && errno == EINTR) {
+    }
 }
 
 static void count_live_samples(JNIEnv *jni, uint64_t born_before) {

@@ -12,5 +12,5 @@ void sites_set_active(JNIEnv *jni, const struct engine *engine, bool active);
 /* Fills `sites`, `sites_live_is` and `large` of a census that is otherwise complete, with views that last until the
  * next call. Only the reporter calls this. */
 void sites_describe(JNIEnv *jni, struct census *census);
-/* The JVM is exiting. Returns whether large allocations still wait for a table. */
-bool sites_stop(JNIEnv *jni);
+/* The JVM is exiting. If large allocations still wait for a table, asks the engine, which may be NULL, for one. */
+void sites_stop(const struct engine *engine, int64_t deadline_ns);

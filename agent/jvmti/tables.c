@@ -16,7 +16,7 @@
 static struct {
     enum counting_mode mode;
     bool has_sampler;
-    bool is_first, is_from_start;
+    bool is_first, is_from_start, collector_has_stopped;
     bool after_gap; /* Allocations have gone unseen since the last collection's table. */
     bool samples_cover_heap;
     uint64_t reported_gen, pauses_at_major;
@@ -70,7 +70,7 @@ static void submit_table(JNIEnv *jni, const struct survey *survey, const struct 
     update->event = collection->event;
     update->first = state.is_first;
     update->after_gap = state.after_gap;
-    if (!is_request) {
+    if (!is_request && !state.collector_has_stopped) {
         beans_describe(jni, collection->bean, collection->bean_count, &update->event);
     }
     fill_population(jni, update, survey, collection, born_before);
@@ -226,7 +226,7 @@ void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t 
         dump_finish(dump, walk_and_submit(jni, &survey, dump, &err) ? NULL : &err, &err);
     } else if (state.mode == COUNTING_EXACT && !walk_and_submit(jni, &survey, NULL, &err)) {
         output_say("GC %llu is not counted: %s", (unsigned long long)collections[count - 1].event.gen, err.text);
-    } else if (state.mode == COUNTING_SAMPLED) {
+    } else if (state.mode == COUNTING_SAMPLED && !state.collector_has_stopped) {
         int64_t start_ns = clock_thread_ns();
         survey.plan = walk_cost_plan(jni, state.samples_cover_heap, collections[count - 1].is_explicit);
         if (survey.plan.reachable) {
@@ -255,6 +255,10 @@ bool tables_for_request(JNIEnv *jni, bool summary, struct dump *dump, struct err
 void tables_open(bool from_start) {
     state.is_first = true;
     state.is_from_start = from_start;
+}
+
+void tables_prepare_for_exit(void) {
+    state.collector_has_stopped = beans_traits(0)->is_concurrent;
 }
 
 static void count_startup_objects(JNIEnv *jni) {

@@ -9,6 +9,9 @@
 void tables_open(bool from_start);
 void tables_set_mode(JNIEnv *jni, enum counting_mode mode);
 
+/* From now on nothing is done that is optional and that could stall where the collector has stopped. */
+void tables_prepare_for_exit(void);
+
 /* A table for each of these collections, and the dump that one of them may want. */
 void tables_for_collections(JNIEnv *jni, struct collection *collections, size_t count);
 /* One walk now, for a table, a dump or both. */

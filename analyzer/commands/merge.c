@@ -1,4 +1,5 @@
-/* Runs differ in length, so their tables are lined up by how far each run has come: first with first, last with last. */
+/* Runs differ in length, so their tables are lined up by how far each run has come: first with first, last with last.
+ */
 #include "analyzer/census_sum.h"
 #include "analyzer/destination.h"
 #include "analyzer/terminal.h"
@@ -108,8 +109,8 @@ static int run(const struct arguments *arguments, struct error *err) {
     for (size_t i = 0; ok && i < arguments->operand_count; i++) {
         ok = add_source(&merge, arguments->operands[i], err);
     }
-    ok = ok && destination_open(&destination, path, arguments->operands, err) && write_sums(&merge, &destination, err) &&
-         destination_commit(&destination, err);
+    ok = ok && destination_open(&destination, path, arguments->operands, err) &&
+         write_sums(&merge, &destination, err) && destination_commit(&destination, err);
     destination_finish(&destination);
     census_sum_finish(&merge.sum);
     VEC_EACH (source, &merge.sources) {
@@ -123,8 +124,9 @@ const struct command command_merge = {
     .name = "merge",
     .usage = "INPUT... -o OUT",
     .summary = "Add up several runs or JVMs",
-    .details = "OUT is a recording. Its first table adds up the inputs' first ones, its last their last ones, and those\n"
-               "between are spread evenly. INPUT@N adds only that table.",
+    .details =
+        "OUT is a recording. Its first table adds up the inputs' first ones, its last their last ones, and those\n"
+        "between are spread evenly. INPUT@N adds only that table.",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = (const struct command_option[]){{"output", 'o', "OUT", "The recording to write"}, {0}},
