@@ -12,9 +12,12 @@
 
 #include <math.h>
 
-/* Tracers per class. This many give a mean age to about 1%. */
+/* Tracers per class. The first gives a mean age to about 1%, and the second to 2%. */
 #define FULL_QUOTA 4096
+#define MODEST_QUOTA 1024
 #define LEAST_QUOTA 16
+/* So many slots add about 0.1 ms to a pause. Past that, large classes make do with the modest quota. */
+#define CHEAP_SLOTS 65536
 /* Older objects fill a gap of this many landmarks' weight only once in 3,000 times. */
 #define TELLING_GAP 8
 
@@ -213,10 +216,18 @@ static void adopt(const struct cohort *cohort, const struct pick *picks, size_t 
     *owed = 0;
 }
 
-static void adapt_quota(void) {
-    if (slots_load() > 0.85 && quota > LEAST_QUOTA) {
+static double slots_for(uint32_t per_class) {
+    return (double)(per_class > MODEST_QUOTA ? CHEAP_SLOTS : SLOTS_MAX);
+}
+
+static void adapt_quota(const cohort_list *cohorts) {
+    double used = (double)slots_used();
+    while (quota > MODEST_QUOTA && used + (double)all_due(cohorts, quota) > slots_for(quota)) {
         quota /= 2;
-    } else if (slots_load() < 0.4 && quota < FULL_QUOTA) {
+    }
+    if (used > 0.85 * slots_for(quota) && quota > LEAST_QUOTA) {
+        quota /= 2;
+    } else if (used + (double)all_due(cohorts, 2 * quota) < 0.4 * slots_for(2 * quota) && quota < FULL_QUOTA) {
         quota *= 2;
     }
 }
@@ -229,6 +240,7 @@ void intake_adopt(struct walk *walk, const struct intake *intake, struct update 
     VEC_EACH (cohort, &cohorts) {
         settle(cohort, picks + cohort->start, intake, walk);
     }
+    adapt_quota(&cohorts);
     /* Where the pool is short, the large classes give way first. */
     uint32_t per_class = quota;
     size_t wanted = all_due(&cohorts, quota), room = tracers_room(wanted);
@@ -245,6 +257,5 @@ void intake_adopt(struct walk *walk, const struct intake *intake, struct update 
     free(picks);
     slots_order(wanted - room);
     has_unseen &= intake->mode != INTAKE_FULL;
-    adapt_quota();
     tracers_thin(quota, update);
 }

@@ -7,10 +7,9 @@
 /* The collector looks at every slot in every pause, used or not, so the pool starts small and grows in steps. */
 #define STEP 8192
 #define FIRST_SIZE (4 * (size_t)STEP)
-#define MAX_SIZE (32 * (size_t)STEP)
 
 /* The supplier runs during pauses too, so it only appends to this array, and a pause takes in what is published. */
-static vm_addr *made[MAX_SIZE];
+static vm_addr *made[SLOTS_MAX];
 static _Atomic size_t published, ordered = FIRST_SIZE;
 
 static VEC(vm_addr *) spare;
@@ -39,8 +38,8 @@ size_t slots_spare(void) {
     return spare.count;
 }
 
-double slots_load(void) {
-    return (double)(taken_in - spare.count) / MAX_SIZE;
+size_t slots_used(void) {
+    return taken_in - spare.count;
 }
 
 vm_addr *slots_take(vm_addr object) {
@@ -55,8 +54,8 @@ void slots_give_back(vm_addr *slot) {
 }
 
 void slots_order(size_t lacking) {
-    size_t used = taken_in - spare.count + lacking, wanted = (used + used / 4 + 2 * (size_t)STEP) / STEP * STEP;
-    wanted = wanted < MAX_SIZE ? wanted : MAX_SIZE;
+    size_t used = slots_used() + lacking, wanted = (used + used / 8 + 2 * (size_t)STEP) / STEP * STEP;
+    wanted = wanted < SLOTS_MAX ? wanted : SLOTS_MAX;
     if (wanted > ordered) {
         ordered = wanted;
     }

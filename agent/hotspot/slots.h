@@ -6,14 +6,15 @@
 
 #include <jni.h>
 
+#define SLOTS_MAX ((size_t)262144)
+
 /* Makes the references that the pool has asked for. On a thread that may use JNI. */
 void slots_supply(JNIEnv *jni);
 
 /* The rest is for a safepoint. */
 /* How many can be taken now. */
 size_t slots_spare(void);
-/* How many are in use, as a share of the most that there can be. */
-double slots_load(void);
+size_t slots_used(void);
 /* One must be spare. */
 vm_addr *slots_take(vm_addr object);
 void slots_give_back(vm_addr *slot);
