@@ -108,6 +108,7 @@ class Measurement:
     result: harness.Result
     wall_s: float
     usage: Usage
+    log: str
     safepoints: list[tuple[str, float]]  # Each stop's operation and milliseconds.
     pauses_ms: list[float]  # As -Xlog:gc has them, which leaves out the agent's callbacks.
     gcs: list[harness.Row]  # From run.jsonl, if the agent wrote it.
@@ -116,6 +117,10 @@ class Measurement:
     @property
     def stops_s(self) -> float:
         return sum(ms for _, ms in self.safepoints) / 1000
+
+    @property
+    def own_stops_s(self) -> float:
+        return float(sum(gc["gcprof_ms"] or 0 for gc in self.gcs)) / 1000
 
     @property
     def agent_cpu_s(self) -> float:
@@ -149,7 +154,7 @@ def measure(jvm: harness.Jvm, workload: Workload, agent: str | None) -> Measurem
     pauses = [float(ms) for ms in re.findall(r" Pause .* ([\d.]+)ms$", text, re.MULTILINE)]
     size = recording.stat().st_size if recording.exists() else 0
     gcs = harness.collections(recording) if size and (pauses or jvm.collector == "Z") else []
-    return Measurement(result, wall_s, usage, safepoints, pauses, gcs, size)
+    return Measurement(result, wall_s, usage, text, safepoints, pauses, gcs, size)
 
 
 def compare(setup: Setup, workload: Workload, agents: Mapping[str, str | None]) -> dict[str, list[Measurement]]:
@@ -176,6 +181,16 @@ def median(values: Iterable[float]) -> float:
 
 def percent_more(runs: Sequence[Measurement], baseline: Sequence[Measurement]) -> float:
     return 100 * (median(run.wall_s for run in runs) / median(run.wall_s for run in baseline) - 1)
+
+
+def spread_percent(runs: Sequence[Measurement]) -> float:
+    times = [run.wall_s for run in runs]
+    return 100 * (max(times) - min(times)) / median(times)
+
+
+def own_percent(runs: Sequence[Measurement], wall_s: float) -> float:
+    """gcprof's stops by its own clock, and the CPU time of its threads and children, as a share of that run time."""
+    return 100 * median(run.own_stops_s + run.agent_cpu_s for run in runs) / wall_s
 
 
 def figure(name: str, value: float, unit: str = "", at_most: float | None = None,

@@ -23,7 +23,7 @@ def judge(jvm: harness.Jvm, case: corpus.Case, form: str, seconds: float) -> boo
     status = harness.gcprof("check", recording, status=None).status
     suspects = [row["class"] for row in harness.gcprof_json("leaks", recording)]
     right = suspects[:1] == [case.culprit] if form == "leaking" else status == 0
-    print(f"  {case.name:<20}{form:<9}{'right' if right else 'WRONG'}  status {status}  {' '.join(suspects)}", flush=True)
+    print(f"  {case.name:<20}{form:<9}{'right' if right else 'WRONG'}  status {status} ", *suspects, flush=True)
     return right
 
 

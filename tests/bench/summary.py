@@ -21,13 +21,13 @@ def throughput(setup: Setup, workload: Workload) -> list[Measurement]:
     jfr = [measure(setup.jvm, workload.plus(JFR), None)]
     wall_s = median(run.wall_s for run in plain)
     figure("run time with no agent", wall_s, "s")
-    figure("  slowest less fastest", 100 * (max(r.wall_s for r in plain) - min(r.wall_s for r in plain)) / wall_s, "%")
+    figure("  slowest less fastest", bench.spread_percent(plain), "%")
     figure("run time added by JFR, in one run", bench.percent_more(jfr, plain), "%")
     figure("run time added by gcprof", bench.percent_more(agent, plain), "%", at_most=2)
     for name, runs in (("no agent", plain), ("JFR", jfr), ("gcprof", agent)):
         figure(f"all stops, with {name}", 1000 * median(run.stops_s for run in runs), "ms")
     logged = 100 * (beyond_pauses_s(agent) - beyond_pauses_s(plain)) / wall_s
-    own = median(sum(gc["gcprof_ms"] or 0 for gc in run.gcs) for run in agent) / 10 / wall_s
+    own = 100 * median(run.own_stops_s for run in agent) / wall_s
     cpu = 100 * median(run.agent_cpu_s for run in agent) / wall_s
     figure("gcprof's stops, by the safepoint log", logged, "%")
     figure("gcprof's stops, by its own clock", own, "%")
