@@ -272,7 +272,7 @@ bool profile_write_collapsed(const struct profile *profile, size_t measure, FILE
         size_t number = 0;
         if (weight > 0) {
             char *stack = collapsed_stack_create(profile, i);
-            ok = stack && names_add(&stacks, stack, &number) && vec_extend(&weights, number + 1);
+            ok = stack && names_add(&stacks, stack, &number) && vec_extend(&weights, number + 1) && weights.items;
             free(stack);
         }
         if (weight > 0 && ok) {

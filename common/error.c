@@ -9,17 +9,15 @@ __attribute__((format(printf, 3, 0))) static void compose(struct error *err, con
                                                           va_list arguments) {
     struct error line;
     vsnprintf(line.text, sizeof line.text, format, arguments);
-    if (cause) {
-        size_t length = strlen(line.text);
-        snprintf(line.text + length, sizeof line.text - length, ": %s", cause);
-    }
+    size_t length = strlen(line.text);
+    snprintf(line.text + length, sizeof line.text - length, "%s%s", *cause ? ": " : "", cause);
     *err = line;
 }
 
 bool error_set(struct error *err, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(err, NULL, format, arguments);
+    compose(err, "", format, arguments);
     va_end(arguments);
     return false;
 }
@@ -39,8 +37,4 @@ bool error_prefix(struct error *err, const char *format, ...) {
     compose(err, err->text, format, arguments);
     va_end(arguments);
     return false;
-}
-
-bool error_no_memory(struct error *err) {
-    return error_set(err, "out of memory");
 }

@@ -15,4 +15,8 @@ bool error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 bool error_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 /* Puts the context and ": " before what `err` already says. */
 bool error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
-bool error_no_memory(struct error *err);
+
+static inline bool error_no_memory(struct error *err) {
+    error_set(err, "out of memory");
+    return false;
+}

@@ -243,7 +243,7 @@ struct trend trend_judge(const struct point *points, size_t count, double start)
     }
     struct window whole = {points, count, points[count - 1].x - start}, main = window_after(&whole, TREND_WARM_UP);
     struct trend trend = judge_window(&main);
-    if (main.count > 2 && main.count < 2 * ENOUGH_POINTS) {
+    if (main.count > 2 && main.count / 2 < ENOUGH_POINTS) {
         trend = judge_with_warm_up(&whole, &main, trend);
     }
     if (trend.shape >= TREND_NOISY) {

@@ -178,7 +178,7 @@ json_t *report_births(const struct history *history, const struct verdict *verdi
     json_t *maps = ranks ? json_array() : NULL;
     report_append(&maps,
                   json_pack("[n o]", describe_map(history, history->tracks.items, history->tracks.count, any_table)));
-    for (size_t i = 0, size = 0; maps && i < history->tracks.count && i < 60 && size < budget; i++) {
+    for (size_t i = 0, size = 0; ranks && maps && i < history->tracks.count && i < 60 && size < budget; i++) {
         json_t *map =
             json_pack("[o o]", report_text(ranks[i].track->name), describe_map(history, ranks[i].track, 1, any_table));
         size += report_size(map);

@@ -16,7 +16,7 @@ SEPARATOR = "--- next command ---"
 def shown_commands(page):
     """Each command, with the output that the page shows for it."""
     blocks = re.findall(r"^```console\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    entries = [entry for block in blocks for entry in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]]
+    entries = [entry for block in blocks for entry in re.split(r"(?m)^\$ ", block.replace("\\\n", ""))[1:]]
     return [entry.split("\n", 1) for entry in entries if not entry.startswith(NOT_RUN)]
 
 

@@ -1,4 +1,4 @@
-"""`leaks` and `check`: on real JVMs, and on histograms whose answer is known. tests/bench/leaks.py runs the whole corpus."""
+"""`leaks` and `check`, on real JVMs and on histograms with known answers. tests/bench/leaks.py runs the corpus."""
 import math
 
 import pytest
@@ -44,7 +44,8 @@ def test_a_leak_under_a_sawtooth(tmp_path):
 
 def test_many_classes_of_one_name(tmp_path):
     path = tmp_path / "all.txt"
-    path.write_text("".join(histogram([("[B", 9000, 100), *[("a.Plugin", 1, 16)] * (3 * step)]) for step in range(1, 11)))
+    path.write_text("".join(histogram([("[B", 9000, 100), *[("a.Plugin", 1, 16)] * (3 * step)])
+                            for step in range(1, 11)))
     [row] = gcprof_json("leaks", path)
     assert row["class"] == "a.Plugin" and "class loader leak: 30 classes" in row["evidence"]
 

@@ -39,7 +39,8 @@ def visit(directory, *inputs, script=""):
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
              "--disable-component-update", "--disable-sync", f"--user-data-dir={directory / 'profile'}",
              *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    dom = run([CHROMIUM, *flags, "--window-size=1280,900", "--virtual-time-budget=5000", "--dump-dom", page.as_uri()]).stdout
+    dom = run([CHROMIUM, *flags, "--window-size=1280,900", "--virtual-time-budget=5000", "--dump-dom",
+               page.as_uri()]).stdout
     seen = json.loads(html.unescape(re.search(r">SEEN (.*)</html>", dom)[1]))
     assert seen["errors"] == [] and seen["fetched"] == 0 and all(seen["inked"])
     return seen

@@ -69,7 +69,7 @@ static void fitting_keeps_the_own_name(void **state) {
     expect(class_name_fit("a.b.Shop$$Lambda/0x0f00", 0), "Shop$$Lambda");
     expect(class_name_fit("java.util.ArrayList.grow", 0), "ArrayList.grow");
     expect(class_name_fit("über.größe.Maß", 7), "ü.g.Maß");
-    expect(class_name_fit("A\033[2J\n\xE2\x80\xAE", 80), "A\\u001b[2J\\u000a\\u202e");
+    expect(class_name_fit("A\033[2J\n\xE2\x80\xAE\xE2\x80\xAC", 80), "A\\u001b[2J\\u000a\\u202e\\u202c");
     assert_int_equal(text_width("注文e\xCC\x81"), 5);
 }
 

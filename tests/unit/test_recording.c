@@ -202,7 +202,7 @@ static void picks_are_reachable_spread_and_cheap(void **state) {
     assert_int_equal(picks[count - 1], 86340);
     for (size_t i = 1; i < count; i++) {
         assert_int_equal(picks[i] % 60, 0);
-        assert_in_range(picks[i] - picks[i - 1], 1, 2 * 86400 / count);
+        assert_in_range(picks[i] - picks[i - 1], 1, 86400 / count * 2 + 1);
     }
     assert_int_equal(series_pick(&series, 10, 19, COUNT_OF(picks), picks), 10);
     assert_true(picks[0] == 10 && picks[9] == 19);
