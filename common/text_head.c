@@ -135,7 +135,16 @@ static void put_roots_of(struct head *head, size_t thread, size_t frame) {
         if (root->thread != thread || root->frame != frame) {
             break;
         }
-        put_root(head, frame == GRAPH_NONE ? "  " : "    ", root);
+        if (head->next_root > 0 && compare_roots(root - 1, root) == 0) {
+            continue;
+        }
+        /* The JVM reports the constants in a frame's machine code as JNI locals. */
+        if (root->kind == GRAPH_ROOT_JNI_LOCAL && frame != GRAPH_NONE &&
+            head->graph->threads[thread].frames[frame].line != GRAPH_LINE_NATIVE) {
+            put_reference(head, "    compiled code", root->id);
+        } else {
+            put_root(head, frame == GRAPH_NONE ? "  " : "    ", root);
+        }
     }
 }
 

@@ -37,8 +37,10 @@ static const char *dump_sample(int64_t wall_ms, bool values) {
     const struct graph_root roots[] = {{0x10, GRAPH_ROOT_SYSTEM_CLASS, GRAPH_NONE, GRAPH_NONE},
                                        {0x90, GRAPH_ROOT_JNI_LOCAL, 0, 7},
                                        {0x80, GRAPH_ROOT_JNI_GLOBAL, GRAPH_NONE, GRAPH_NONE},
+                                       {0x80, GRAPH_ROOT_LOCAL, 0, 0},
+                                       {0x90, GRAPH_ROOT_JNI_LOCAL, 0, 0},
                                        {0x80, GRAPH_ROOT_LOCAL, 0, 0}};
-    const struct graph graph = {true, 41, KIND_YOUNG, 2, wall_ms, {0, 4, 4, true}, classes, 3, &thread, 1, roots, 4};
+    const struct graph graph = {true, 41, KIND_YOUNG, 2, wall_ms, {0, 4, 4, true}, classes, 3, &thread, 1, roots, 6};
     const uint8_t cart[] = {0, 0, 0, 9, 0, 0, 0, 2, 0, 0, 1, 0, 0, 0, 0, 0}, shorts[] = {0xFF, 0xFF, 1, 0};
     FILE *file = tmpfile();
     struct outlet outlet = OUTLET_INIT(fileno(file));
@@ -67,6 +69,7 @@ static void a_small_graph_with_values(void **state) {
         "  thread -> 0x70\n"
         "  at shop.Cart\\u000a.add(Cart.java:12)\n"
         "    local -> 0x80\n"
+        "    compiled code -> 0x90\n"
         "  at ?(Unknown Source)\n"
         "  JNI local -> 0x90\n"
         "class shop.Cart\\u000a 0x20\n"
