@@ -4,6 +4,7 @@
  * A birth is the Gen at the time of an allocation, so an age is the table's Gen minus the birth. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -32,6 +33,8 @@ extern const char *const kind_names[KIND_COUNT];
 
 /* Fewer samples than this of a larger population give no estimate. */
 #define CENSUS_MIN_SAMPLES 10
+/* A recording has only whole numbers, so that no locale has a say. A mean birth is in thousandths there. */
+#define BIRTH_SCALE 1000.0
 #define CENSUS_MAX_BIRTHS 32
 
 /* Live instances born from `first` to `last`, both included. */
@@ -130,6 +133,7 @@ static inline enum quality quality_worse(enum quality a, enum quality b) {
     return a > b ? a : b;
 }
 
+/* To the precision of a recording, so that the agent and the analyzer print the same. */
 static inline double census_age(const struct census *census, double birth) {
-    return (double)census->event.gen - birth;
+    return (double)census->event.gen - round(birth * BIRTH_SCALE) / BIRTH_SCALE;
 }

@@ -38,9 +38,6 @@ enum site_figure {
     SITE_GENS,
 };
 
-/* Only whole numbers are written, so that no locale has a say. A mean birth is in thousandths, and a time in µs. */
-#define BIRTH_SCALE 1000.0
-
 /* A row names its qualities by the number of a grade. Thousands of rows change quality together, and then only the
  * list of grades is written again. */
 struct grade {

@@ -151,13 +151,14 @@ static int64_t sum_usage(JNIEnv *jni, jobject info, const char *getter, jlong *o
     return sum;
 }
 
-/* G1 gives its old pool a new "usage after collection" only when a collection has worked on it. */
+/* G1 gives its old pool a new "usage after collection" in a mixed collection, and from JDK 21 on also in the few young
+ * ones before it. So a mixed one that promotes more than it frees passes for young. */
 static bool collected_old(JNIEnv *jni, jlong before, jlong after) {
     jobject pool = beans.pools[beans.pool_count - 1];
     jlong previous = beans.old_after_collection;
     jobject usage = call(jni, pool, "getCollectionUsage", "()Ljava/lang/management/MemoryUsage;").l;
     beans.old_after_collection = call(jni, usage, "getUsed", "()J").j;
-    return beans.old_after_collection != previous && beans.old_after_collection == after && after != before;
+    return beans.old_after_collection != previous && beans.old_after_collection == after && after < before;
 }
 
 static void read_last_collection(JNIEnv *jni, const struct bean *bean, uint64_t count, struct census_event *event) {

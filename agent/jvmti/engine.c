@@ -5,7 +5,7 @@
 #include "agent/explicit_gc.h"
 #include "agent/host.h"
 #include "agent/jvmti/classes.h"
-#include "agent/jvmti/followed.h"
+#include "agent/jvmti/sampler.h"
 #include "agent/jvmti/tables.h"
 #include "common/clock.h"
 
@@ -21,8 +21,8 @@ static struct {
     bool has_thread;
     atomic_bool is_draining;
     sem_t drained;
-    _Atomic int explicit_calls;
-    _Atomic uint64_t pauses_before_explicit;
+    int explicit_calls;
+    uint64_t pauses_before_explicit;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* What gcprof allocates itself is in no table, and a thread that makes tables must not wait for one. */
@@ -67,11 +67,12 @@ static void engine_main(JNIEnv *jni) {
         collections_gen(jni);
         if (is_last_round) {
             tables_prepare_for_exit();
-        } else if (beans_traits(0)->is_concurrent) {
-            followed_drop_marker(jni);
         }
         if (is_last_round || !state.explicit_calls || collections_are_minor()) {
             make_tables(jni, false);
+        }
+        if (!is_last_round && beans_traits(0)->is_concurrent) {
+            tables_watch_cycle(jni);
         }
         pthread_mutex_unlock(&state.lock);
     }
@@ -79,12 +80,14 @@ static void engine_main(JNIEnv *jni) {
     sem_post(&state.drained);
 }
 
+/* Making a table allocates, so earlier ones are finished first, or their objects would show in this one. */
 static void before_explicit_gc(JNIEnv *jni) {
-    (void)jni;
-    uint64_t pauses = collections_pauses();
-    if (state.explicit_calls++ == 0) {
-        state.pauses_before_explicit = pauses;
+    bool was_muted = enter();
+    if (state.explicit_calls++ == 0 && !state.is_draining) {
+        catch_up(jni, false);
+        state.pauses_before_explicit = collections_pauses();
     }
+    leave(was_muted);
 }
 
 static void after_explicit_gc(JNIEnv *jni) {

@@ -266,7 +266,10 @@ void followed_judge(JNIEnv *jni, uint64_t pauses) {
     for (size_t i = 0; i < count; i++) {
         if (samples[i].object && samples[i].pauses < state.judged_pauses) {
             followed_confirm(&samples[i]);
+        } else if (!samples[i].is_judged && young_guard_bans(group_of(&samples[i]), samples[i].size)) {
+            let_go(jni, &samples[i]);
         }
     }
+    close_ranks();
     followed_release();
 }

@@ -19,7 +19,8 @@ static struct {
     bool is_first, is_from_start, collector_has_stopped;
     bool after_gap; /* Allocations have gone unseen since the last collection's table. */
     bool samples_cover_heap;
-    uint64_t reported_gen, pauses_at_major;
+    uint64_t reported_gen, pauses_at_major, pauses_at_table;
+    int64_t heap_at_first_pause; /* Of the concurrent cycle under way, or 0. */
 } state;
 
 /* One look at the heap, and the tables that it is for. */
@@ -60,6 +61,19 @@ static void fill_population(JNIEnv *jni, struct update *update, const struct sur
     }
 }
 
+/* The beans' account of a collection is made of Java objects. On a concurrent collector that is short of memory, the
+ * thread that asks for them would stall just when tables matter most. */
+static void describe(JNIEnv *jni, const struct collection *collection, bool is_last, struct census_event *event) {
+    if (!beans_traits(0)->is_concurrent) {
+        beans_describe(jni, collection->bean, collection->bean_count, event);
+    } else if (is_last) {
+        event->heap_before = state.heap_at_first_pause ? state.heap_at_first_pause : -1;
+        event->heap_after = beans_heap_used(jni);
+        state.heap_at_first_pause = 0;
+        state.pauses_at_table = collections_pauses();
+    }
+}
+
 static void submit_table(JNIEnv *jni, const struct survey *survey, const struct collection *collection) {
     struct update *update = update_create();
     if (!update) {
@@ -70,8 +84,8 @@ static void submit_table(JNIEnv *jni, const struct survey *survey, const struct 
     update->event = collection->event;
     update->first = state.is_first;
     update->after_gap = state.after_gap;
-    if (!is_request && !state.collector_has_stopped) {
-        beans_describe(jni, collection->bean, collection->bean_count, &update->event);
+    if (!is_request) {
+        describe(jni, collection, collection == &survey->collections[survey->count - 1], &update->event);
     }
     fill_population(jni, update, survey, collection, born_before);
     update->allocations_are = allocations_quality(is_request);
@@ -255,6 +269,13 @@ bool tables_for_request(JNIEnv *jni, bool summary, struct dump *dump, struct err
 void tables_open(bool from_start) {
     state.is_first = true;
     state.is_from_start = from_start;
+}
+
+void tables_watch_cycle(JNIEnv *jni) {
+    if (!state.heap_at_first_pause && collections_pauses() > state.pauses_at_table) {
+        state.heap_at_first_pause = beans_heap_used(jni);
+    }
+    followed_drop_marker(jni);
 }
 
 void tables_prepare_for_exit(void) {

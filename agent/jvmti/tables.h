@@ -9,6 +9,8 @@
 void tables_open(bool from_start);
 void tables_set_mode(JNIEnv *jni, enum counting_mode mode);
 
+/* After each pause of a concurrent collector, once the tables that were due are made. */
+void tables_watch_cycle(JNIEnv *jni);
 /* From now on nothing is done that is optional and that could stall where the collector has stopped. */
 void tables_prepare_for_exit(void);
 

@@ -26,7 +26,7 @@ static struct {
     struct fates groups[GROUPS];
     double doomed_admission;
     double bulky_bytes; /* Offered since the last major cycle. */
-    uint64_t after_major, peak_after_minor;
+    uint64_t after_major, peak;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER, .doomed_admission = 1};
 
 static struct fates *fates_of(uint64_t group, uint64_t size) {
@@ -53,6 +53,13 @@ double young_guard_admission(uint64_t group, uint64_t size) {
     return chance;
 }
 
+bool young_guard_bans(uint64_t group, uint64_t size) {
+    pthread_mutex_lock(&guard.lock);
+    bool is_banned = !guard.doomed_admission && is_doomed(fates_of(group, size));
+    pthread_mutex_unlock(&guard.lock);
+    return is_banned;
+}
+
 double young_guard_odds(uint64_t group, uint64_t size) {
     pthread_mutex_lock(&guard.lock);
     struct fates fates = *fates_of(group, size);
@@ -70,17 +77,18 @@ void young_guard_note(uint64_t group, uint64_t size, enum young_fate fate) {
 
 void young_guard_note_cycle(bool is_major, uint64_t used) {
     pthread_mutex_lock(&guard.lock);
-    uint64_t peak = guard.peak_after_minor, max = (uint64_t)host_run()->heap_max;
-    if (!is_major) {
-        guard.peak_after_minor = used > peak ? used : peak;
-    } else {
+    uint64_t peak = guard.peak, max = (uint64_t)host_run()->heap_max;
+    /* A major cycle frees nothing that young samples hold, so what it leaves counts towards the next one's peak. */
+    guard.peak = is_major || used > peak ? used : peak;
+    if (is_major) {
         if (peak > max / 4 * 3 && used < peak / 2) {
-            guard.doomed_admission = 0; /* One sample of a chain is enough to hold all of it. */
+            /* One sample of a chain holds all of it. Once part of it is old, ZGC keeps promoting the rest even with no
+             * sample held, until a thread stalls. So letting go does not help, and there is no second try. */
+            guard.doomed_admission = 0;
         } else if (peak > used + max / 8) {
             guard.doomed_admission = fmin(guard.doomed_admission, CUT_BACK_TO);
         }
         guard.after_major = used;
-        guard.peak_after_minor = 0;
         guard.bulky_bytes = 0;
     }
     pthread_mutex_unlock(&guard.lock);

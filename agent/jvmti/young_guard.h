@@ -16,6 +16,8 @@ enum young_fate {
 
 /* The chance with which a new sample is to be followed. It may be 0. */
 double young_guard_admission(uint64_t group, uint64_t size);
+/* Whether such samples have once nearly filled the heap, so that none may be held any longer. */
+bool young_guard_bans(uint64_t group, uint64_t size);
 /* The share of such samples that have lasted. */
 double young_guard_odds(uint64_t group, uint64_t size);
 void young_guard_note(uint64_t group, uint64_t size, enum young_fate fate);

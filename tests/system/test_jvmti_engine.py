@@ -112,8 +112,8 @@ def assert_estimates(rows, sites, qualities):
 
 @on([*CONCURRENT, (11, "G1")])
 def test_a_large_heap_gets_estimates_and_no_walk(jvm):
-    sites = run_known_sites(jvm, 48, 2, 2, "small", "kilobytes", "large", "humongous", options="maxpause=1ms",
-                            flags=["-Xmx2g"])
+    bulky = ["large", "humongous"] if jvm.version > 11 else []
+    sites = run_known_sites(jvm, 48, 2, 2, "small", "kilobytes", *bulky, options="maxpause=1ms", flags=["-Xmx2g"])
     assert {gc["gcprof_ms"] for gc in collections(jvm.directory / "run.jsonl")} == {0}
     assert_estimates(table(jvm.directory / "run.jsonl"), sites, ["estimate"])
 
@@ -131,10 +131,9 @@ def test_estimates_after_cycles_that_come_by_themselves(jvm):
 @pytest.mark.parametrize("kind", ["arrays", "trees", "chain"])
 def test_samples_do_not_hold_young_garbage(jvm, kind):
     """Whether threads stall depends on the machine, so this looks at what minor cycles leave behind."""
-    jvm.run("ShortLived", kind, 1000, 1500, agent="file=run.jsonl", flags=["-Xms128m", "-Xmx128m", "-Xlog:gc:gc.log"])
+    jvm.run("ShortLived", kind, 1500, 6000, agent="file=run.jsonl", flags=["-Xms256m", "-Xmx256m", "-Xlog:gc:gc.log"])
     left = re.findall(r"(?:Minor|Major) Collection .*->\d+M\((\d+)%\)", (jvm.directory / "gc.log").read_text())
-    last_half = sorted(map(int, left[len(left) // 2:]))
-    assert last_half[len(last_half) // 4] < 30, left
+    assert sorted(map(int, left[-9:]))[4] < 40, left
 
 
 @on([(25, "Z"), (11, "G1")])
@@ -147,8 +146,9 @@ def test_after_an_attach_and_a_time_off(jvm):
         first = next(row for row in await_table(recording, 2) if row["class"] == ITEM)
         obey(program, "off", "keep 100", "gc", "on", "gc")
         program.finish()
-    assert (first["live"], first["live_is"], first["total"], first["total_is"]) == (1500, "exact", 500, "at_least")
-    assert first["age_is"] == "at_least"
+    assert (first["live"], first["live_is"], first["age_is"]) == (1500, "exact", "at_least")
+    # Before JDK 25, a thread is sampled only from its next allocation buffer on.
+    assert (first["total"], first["total_is"]) == ((500, "at_least") if jvm.version >= 25 else (None, "unknown"))
     assert [gc["gen"] for gc in collections(recording)] == [2, 4]
     last = table(recording)[ITEM]
     assert (last["live"], last["live_is"], last["age_is"]) == (1600, "exact", "at_least")

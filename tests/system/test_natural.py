@@ -12,6 +12,8 @@ from remote import await_table, command, run_until
 AGE_TOLERANCE = {"Aging$Queued": 0.05, "Aging$Cached": 0.10}
 # The program looks at Gen only between steps of this many objects, so its count may be that far ahead.
 STEP = 16
+# A walk comes just after its collection, and does not count what the program has replaced since.
+DROPPED_BEFORE_THE_WALK = 0.2
 WARM_UP = 20
 MIXED = ["-Xms64m", "-Xmx64m", "-Xmn8m", "-XX:MaxTenuringThreshold=2", "-XX:-G1UseAdaptiveIHOP",
          "-XX:InitiatingHeapOccupancyPercent=10", "-XX:G1HeapWastePercent=0"]
@@ -47,7 +49,10 @@ class Run:
                     assert row["live"] >= live, row
                     continue
                 reachable += 1
-                assert row["live"] == pytest.approx(live, abs=STEP, rel=0 if row["live_is"] == "exact" else 0.1), row
+                if row["live_is"] == "exact":
+                    assert live - DROPPED_BEFORE_THE_WALK * row["new"] - STEP <= row["live"] <= live + STEP, row
+                else:
+                    assert row["live"] == pytest.approx(live, rel=0.1), row
                 assert row["avg_age"] == pytest.approx(age, rel=tolerance), row
                 assert row["total"] == pytest.approx(total, rel=0.1), row
             assert reachable >= 2, "the request and the full collection at least"

@@ -19,7 +19,13 @@ def run_own_count(jvm, *arguments, options="summary", name="run.jsonl"):
             columns = ("total", "new", "live", "bytes", "avg_age", "gens")
             own[int(gen), java_name(name_in_java)] = dict(zip(columns, map(float, figures)))
     rows = gcprof_json("show", jvm.directory / name, "--all", "--top", 0)
-    return own, {(row["gen"], row["class"]): row for row in rows}
+    tables = {(row["gen"], row["class"]): row for row in rows}
+    # On generational ZGC a System.gc() is two cycles, and the first of them gets what is new.
+    counted = {gen for gen, _ in own}
+    for (gen, name), row in tables.items():
+        if jvm.collector == "Z" and gen not in counted and row["new"] and (gen + 1, name) in tables:
+            tables[gen + 1, name]["new"] = (tables[gen + 1, name]["new"] or 0) + row["new"]
+    return own, tables
 
 
 def assert_equal_counts(own, tables):

@@ -2,7 +2,7 @@
 import re
 import sys
 
-from harness import AGENT, ROOT, collections, run, table
+from harness import AGENT, ROOT, collections, gcprof_json, run, table
 from matrix import DIAGONAL, on
 from obedient import ITEM, SMALL, names, obey, text_tables
 
@@ -40,7 +40,10 @@ def test_a_thousand_toggles_under_load_tear_no_table(jvm):
     tables = text_tables(result.stderr)
     assert tables == kinds(jvm.directory / "run.jsonl")
     assert [kind for _, kind in tables].count("request") == 21
-    assert table(jvm.directory / "run.jsonl")[ITEM]["live"] == 1000
+    # A concurrent cycle may end after the last request, so the last table need not be a counted one.
+    rows = gcprof_json("show", jvm.directory / "run.jsonl", "--all", "--include", ITEM)
+    counted = [row["live"] for row in rows if row["live_is"] == "exact"]
+    assert len(counted) >= 21 and set(counted) == {1000}
 
 
 def test_looking_for_native_methods_keeps_nothing_of_unloaded_classes(jvm):

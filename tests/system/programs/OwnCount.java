@@ -141,7 +141,8 @@ public class OwnCount {
             else System.gc();
             Arrays.fill(dropped.held, Boolean.TRUE); // Gone at once, but still in this round's count.
 
-            System.arraycopy(soft.get(), 0, softly.held, 0, softly.held.length);
+            // Shenandoah clears soft references at every System.gc().
+            if (soft.get() != null) System.arraycopy(soft.get(), 0, softly.held, 0, softly.held.length);
             long gen = Beans.gen();
             for (Tally tally : tallies) tally.report(gen);
         }

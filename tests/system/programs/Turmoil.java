@@ -99,17 +99,8 @@ public class Turmoil {
         };
     }
 
-    static void start(String kind) {
-        Remote.Work work = switch (kind) {
-            case "objects" -> objects();
-            case "threads" -> threads();
-            case "virtual" -> virtual();
-            case "loaders" -> loaders();
-            case "humongous" -> humongous();
-            case "critical" -> critical();
-            case "full" -> full();
-            default -> throw new IllegalArgumentException(kind);
-        };
+    static void start(String kind) throws ReflectiveOperationException {
+        Remote.Work work = (Remote.Work) Turmoil.class.getDeclaredMethod(kind).invoke(null);
         Remote.repeat(kind, () -> {
             try {
                 work.step();
