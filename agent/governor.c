@@ -9,6 +9,9 @@
 #define STARTING_TIME_NS (10 * NS_PER_S)
 /* It holds what this much earns, or one piece of work where that costs more. */
 #define SAVING_TIME_NS (30 * NS_PER_S)
+/* Past this much run time, one piece of work that cannot go on for good may take only a part of all credit so far. */
+#define SHORT_RUN_NS (2 * NS_PER_S)
+#define BURST_PARTS 10
 /* A reachability walk is overdue after this long, or after one of this many parts of the run so far. */
 #define OVERDUE_NS (30 * NS_PER_S)
 #define OVERDUE_PARTS 10
@@ -49,25 +52,27 @@ bool governor_allows(int64_t stall_ns, int64_t cost_ns) {
     return stall_ns <= longest_stall_ns && (double)cost_ns <= (double)(clock_ns() - paid_until_ns) * share;
 }
 
-bool governor_sustains(int64_t cost_ns, int64_t period_ns) {
-    return (double)cost_ns <= (double)period_ns * share / 2;
+bool governor_sustains(int64_t stall_ns, int64_t cost_ns, int64_t period_ns) {
+    return stall_ns <= longest_stall_ns && (double)cost_ns <= (double)period_ns * share / 2;
 }
 
-bool governor_wants_reach_keeping(int64_t stall_ns, int64_t cost_ns, int64_t reserve_ns) {
+bool governor_tolerates(int64_t cost_ns) {
+    int64_t run_ns = clock_ns() - start_ns;
+    return run_ns < SHORT_RUN_NS || (double)cost_ns <= (double)(STARTING_TIME_NS + run_ns) * share / BURST_PARTS;
+}
+
+bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns, int64_t reserve_ns) {
     const struct options *options = options_current();
     int64_t now = clock_ns(), since_ns = now - last_reach_ns;
     if (options->reach != REACH_AUTO) {
         return options->reach == REACH_INTERVAL && since_ns >= options->reach_interval_ns;
     }
-    /* A verdict needs reachable figures from all through a run. So debts and reserves do not hold back a walk that is
-     * overdue, if the time since the last one pays for it. */
+    /* A verdict needs reachable figures from all through a run. So a walk that is overdue may use the reserve, and
+     * debts do not hold it back if the time since the last one pays for it. */
     bool is_overdue = since_ns > OVERDUE_NS || since_ns > (now - start_ns) / OVERDUE_PARTS;
     bool pays_its_way = stall_ns <= longest_stall_ns && (double)cost_ns <= (double)since_ns * share;
+    reserve_ns = is_overdue && now - start_ns > SHORT_RUN_NS ? 0 : reserve_ns;
     return (is_overdue && pays_its_way) || governor_allows(stall_ns, cost_ns + reserve_ns);
-}
-
-bool governor_wants_reach(int64_t stall_ns, int64_t cost_ns) {
-    return governor_wants_reach_keeping(stall_ns, cost_ns, 0);
 }
 
 int64_t governor_reserve_ns(void) {

@@ -39,10 +39,9 @@ static VEC(struct watched) watched;
 static uint64_t eden_bytes;
 static struct { double real_bytes, sampled_bytes, samples; } scale;
 
-static struct forecast cost = {.fixed_ns = 50e3, .ns_per_unit = 0.05};
+static struct forecast cost = {.fixed_ns = 50e3, .ns_per_unit = 0.08};
 static int64_t previous_ns;
-static atomic_bool was_refused;
-static bool last_was_refused;
+static bool was_refused, last_was_refused;
 
 static void on_sample(JNIEnv *jni, const struct sample *sample) {
     uint32_t before = accepted, level = before < FIRST_SAMPLES ? 0 : (before - FIRST_SAMPLES) / BATCH + 1;
@@ -66,10 +65,6 @@ void eden_set_sampling(bool on) {
         sampler_leave(SAMPLER_ENGINE);
     }
     sampling = on && sampler_listen(SAMPLER_ENGINE, on_sample);
-}
-
-bool eden_was_always_counted(void) {
-    return !was_refused;
 }
 
 bool eden_plan(struct walk *walk) {
@@ -134,17 +129,18 @@ static void gather_samples(void) {
 }
 
 static bool may_walk(int64_t cost_ns) {
-    int64_t now = clock_ns(), period_ns = now - previous_ns;
+    int64_t now = clock_ns(), period_ns = previous_ns ? now - previous_ns : 0, stall_ns = workers_wall_ns(cost_ns);
     previous_ns = now;
     /* Once Total is an estimate, an odd exact interval is not worth its price. */
-    bool allowed = governor_allows(cost_ns, cost_ns) && (!was_refused || governor_sustains(cost_ns, period_ns));
+    bool allowed = governor_sustains(stall_ns, cost_ns, period_ns) ||
+                   (!was_refused && governor_allows(stall_ns, cost_ns) && governor_tolerates(cost_ns));
     was_refused |= !allowed;
     last_was_refused = !allowed;
     return allowed;
 }
 
 static bool count_all(struct error *err) {
-    int64_t start = clock_thread_ns();
+    int64_t start = workers_clock_ns();
     vm_addr cuts[1024];
     size_t cut_count = 0;
     if (walk_has_long_range(&counted)) {
@@ -160,7 +156,7 @@ static bool count_all(struct error *err) {
             counts.items[count->slot] += (uint64_t)count->objects;
         }
     }
-    int64_t spent = clock_thread_ns() - start;
+    int64_t spent = workers_clock_ns() - start;
     forecast_learn(&cost, (double)eden_bytes, spent);
     governor_spend(spent, false);
     return done;

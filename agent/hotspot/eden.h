@@ -7,8 +7,6 @@
 
 /* Starts or stops taking samples. Not in a pause. */
 void eden_set_sampling(bool on);
-/* Whether the governor has allowed every walk so far. */
-bool eden_was_always_counted(void);
 
 /* The rest is for a safepoint, after `heap_read`. */
 /* Adds the parts of eden that hold new objects. Returns false where they cannot be told. */

@@ -35,6 +35,7 @@ struct look {
     struct reach_order counting;
     struct look_cost cost;
     int64_t start_ns, stall_ns, busy_ns; /* The last is the processor time of the stall. */
+    int64_t workers_ns;                  /* What other threads added to that. */
     clockid_t vm_clock;
     struct reach *reach;
     struct error err;
@@ -137,7 +138,7 @@ static bool await_step(struct look *look) {
 
 static void run(struct safepoint_task *task, const root_list *roots) {
     struct look *look = (struct look *)task;
-    int64_t start = clock_thread_ns();
+    int64_t start = workers_clock_ns(), own_start = clock_thread_ns();
     /* Nobody waits for a child that was not asked for, so it leaves the other processors to the application. */
     if (look->has_child && look->place == PLACE_CHILD_OR_PAUSE) {
         workers_start();
@@ -148,7 +149,8 @@ static void run(struct safepoint_task *task, const root_list *roots) {
         look->reach = reach_create(&trace, &look->counting, &look->err);
     }
     if (look->reach) {
-        look->reach->work_ns = clock_thread_ns() - start;
+        look->reach->work_ns = workers_clock_ns() - start;
+        look->workers_ns = look->reach->work_ns - (clock_thread_ns() - own_start);
     }
     if (step_ends(look, look->reach) && look->reach &&
         (!look->has_child || reach_send(look->reach, snapshot_write, &look->snapshot)) && look->order.dump) {
@@ -167,7 +169,7 @@ static void learn(struct look *look) {
     cost->fork_ns = look->has_child ? look->snapshot.fork_ns : -1;
     cost->roots_ns = look->has_child    ? look->busy_ns - cost->fork_ns
                      : look->order.dump ? -1
-                                        : look->busy_ns - cost->trace_ns;
+                                        : look->busy_ns + look->workers_ns - cost->trace_ns;
     look_cost_learn(cost);
 }
 
@@ -200,7 +202,7 @@ static void *finish(void *context) {
     if (look->order.done) {
         look->order.done(&look->order, look->failed ? &look->err : NULL);
     }
-    int64_t cost_ns = look->busy_ns;
+    int64_t cost_ns = look->busy_ns + look->workers_ns;
     if (look->has_child) {
         cost_ns += snapshot_end(&look->snapshot) + look_cost_of_fork(look->snapshot.fork_ns) - look->snapshot.fork_ns;
     }

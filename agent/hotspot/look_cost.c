@@ -1,8 +1,8 @@
 #include "agent/hotspot/look_cost.h"
 
 #include "agent/governor.h"
-#include "agent/hotspot/eden.h"
 #include "agent/hotspot/snapshot.h"
+#include "agent/hotspot/workers.h"
 #include "agent/options.h"
 #include "common/clock.h"
 
@@ -10,15 +10,16 @@
 #define BRIEF_NS (10 * NS_PER_MS)
 #define TYPICAL_OBJECT_BYTES 32
 
-/* By threads, by reachable objects, and by bytes in use. */
-static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {5e5, 12}, fork_cost = {2e6, 0.01};
+/* Processor time: by threads, by reachable objects, and by bytes in use. */
+static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {1e6, 14}, fork_cost = {2e6, 0.01};
 
 int64_t look_cost_of_fork(int64_t fork_ns) {
     return 2 * fork_ns;
 }
 
 enum place look_place_on_request(uint64_t heap_used, bool writes_dump) {
-    bool is_brief = !writes_dump && forecast_ns(&trace_cost, (double)heap_used / TYPICAL_OBJECT_BYTES) <= BRIEF_NS;
+    int64_t trace_ns = forecast_ns(&trace_cost, (double)heap_used / TYPICAL_OBJECT_BYTES);
+    bool is_brief = !writes_dump && workers_wall_ns(trace_ns) <= BRIEF_NS;
     return !is_brief && snapshot_is_possible(heap_used, false) ? PLACE_CHILD_OR_PAUSE : PLACE_PAUSE;
 }
 
@@ -31,11 +32,11 @@ static struct verdict ask_governor(const struct note *note) {
     int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
     int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
     /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
-    int64_t reserve_ns = eden_was_always_counted() ? governor_reserve_ns() : 0;
+    int64_t reserve_ns = governor_reserve_ns();
     return (struct verdict){
-        governor_wants_reach_keeping(roots_ns + trace_ns, roots_ns + trace_ns, reserve_ns),
-        governor_wants_reach_keeping(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns),
-        trace_ns > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns),
+        governor_wants_reach(roots_ns + workers_wall_ns(trace_ns), roots_ns + trace_ns, reserve_ns),
+        governor_wants_reach(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns),
+        workers_wall_ns(trace_ns) > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns),
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "agent/host.h"
 #include "agent/hotspot/vm.h"
+#include "common/clock.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -14,6 +15,7 @@ static struct {
     void *context;
     size_t threads, next_worker, wanted;
     _Atomic size_t running;
+    _Atomic int64_t busy_ns;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .called = PTHREAD_COND_INITIALIZER};
 
 static void *worker_main(void *unused) {
@@ -25,7 +27,9 @@ static void *worker_main(void *unused) {
         size_t worker = pool.next_worker++;
         pool.running++;
         pthread_mutex_unlock(&pool.lock);
+        int64_t start = clock_thread_ns();
         pool.body(pool.context, worker);
+        pool.busy_ns += clock_thread_ns() - start;
         pool.running--;
         pthread_mutex_lock(&pool.lock);
     }
@@ -51,6 +55,14 @@ void workers_start(void) {
 
 size_t workers_count(void) {
     return pool.threads + 1;
+}
+
+int64_t workers_clock_ns(void) {
+    return clock_thread_ns() + pool.busy_ns;
+}
+
+int64_t workers_wall_ns(int64_t work_ns) {
+    return 2 * work_ns / (int64_t)(workers_count() + 1);
 }
 
 static void set_wanted(size_t wanted) {

@@ -59,7 +59,7 @@ static int64_t with_margin(int64_t stall_ns) {
 /* Some credit is kept for System.gc(), after which people expect counts. */
 static bool is_wanted(int64_t stall_ns, bool is_explicit) {
     int64_t cost_ns = stall_ns + (int64_t)classes_count() * NS_PER_CLASS;
-    return governor_wants_reach_keeping(with_margin(stall_ns), cost_ns, is_explicit ? 0 : governor_reserve_ns());
+    return governor_wants_reach(with_margin(stall_ns), cost_ns, is_explicit ? 0 : governor_reserve_ns());
 }
 
 struct walk_plan walk_cost_plan(JNIEnv *jni, bool samples_cover_heap, bool is_explicit) {

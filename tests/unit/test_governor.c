@@ -22,7 +22,7 @@ static int64_t work_for(int seconds, int64_t cost_ns) {
     int64_t spent = 0;
     for (int step = 0; step < seconds * 10; step++) {
         now_ns += 100 * MS;
-        if (governor_wants_reach(MS, cost_ns)) {
+        if (governor_wants_reach(MS, cost_ns, 0)) {
             governor_spend(cost_ns, true);
             spent += cost_ns;
         }
@@ -35,6 +35,14 @@ static void starts_with_credit_but_keeps_to_maxpause(void **state) {
     assert_true(governor_allows(50 * MS, 100 * MS));
     assert_false(governor_allows(51 * MS, 51 * MS));
     assert_false(governor_allows(MS, 101 * MS));
+}
+
+static void only_a_short_run_may_spend_its_credit_in_large_pieces(void **state) {
+    (void)state;
+    assert_true(governor_tolerates(40 * MS));
+    now_ns += 5 * NS_PER_S;
+    assert_false(governor_tolerates(40 * MS));
+    assert_true(governor_tolerates(10 * MS));
 }
 
 static void keeps_to_the_budget_with_small_and_large_work(void **state) {
@@ -79,6 +87,7 @@ int main(void) {
     governor_configure(0.01, 50 * MS);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(starts_with_credit_but_keeps_to_maxpause),
+        cmocka_unit_test(only_a_short_run_may_spend_its_credit_in_large_pieces),
         cmocka_unit_test(keeps_to_the_budget_with_small_and_large_work),
         cmocka_unit_test(an_idle_day_saves_up_no_burst),
         cmocka_unit_test(a_debt_does_not_stop_walks_for_good),
