@@ -73,16 +73,25 @@ static bool add_fields(struct swept_classes *classes, vm_addr klass, vm_addr mir
     return class_table_add_class_field(&classes->table, "resolved_references", constants);
 }
 
-static bool add_class_fields(struct swept_classes *classes, vm_addr mirror, const struct shape *shape) {
+static bool list_class_fields(struct swept_classes *classes, vm_addr klass) {
     struct field field;
-    for (struct field_cursor cursor = fields_of(shape_klass(shape)); field_next(&cursor, &field);) {
-        vm_addr held = !field.is_static && type_of(&field) == GRAPH_REFERENCE ? reference_at(mirror + field.offset) : 0;
-        const char *name = held ? keep(classes, field.name) : "";
-        if (!name || !class_table_add_class_field(&classes->table, name, held)) {
+    for (struct field_cursor cursor = fields_of(klass); field_next(&cursor, &field);) {
+        struct graph_field listed = {keep(classes, field.name), type_of(&field), field.offset};
+        if (!listed.name ||
+            (!field.is_static && listed.type == GRAPH_REFERENCE && !vec_push(&classes->class_fields, listed))) {
             return false;
         }
     }
     return true;
+}
+
+static bool add_class_fields(struct swept_classes *classes, vm_addr mirror, const struct shape *shape) {
+    bool added = classes->class_fields.count || list_class_fields(classes, shape_klass(shape));
+    VEC_EACH (field, &classes->class_fields) {
+        vm_addr held = reference_at(mirror + field->offset);
+        added = added && (!held || class_table_add_class_field(&classes->table, field->name, held));
+    }
+    return added;
 }
 
 static bool add_class(struct swept_classes *classes, vm_addr klass, vm_addr mirror, mark_bitmap reached,
@@ -139,6 +148,7 @@ bool swept_classes_init(struct swept_classes *classes, mark_bitmap reached, stru
 void swept_classes_finish(struct swept_classes *classes) {
     class_table_finish(&classes->table);
     vec_finish(&classes->by_slot);
+    vec_finish(&classes->class_fields);
 }
 
 static int32_t read_signed(vm_addr *at) {

@@ -15,6 +15,7 @@ struct swept_class {
 struct swept_classes {
     struct class_table table;
     VEC(struct swept_class) by_slot;
+    VEC(struct graph_field) class_fields; /* The references in a java.lang.Class. */
     uint32_t string_value, string_coder;
 };
 

@@ -1,6 +1,7 @@
 #include "agent/hotspot/unborn.h"
 
 #include "agent/host.h"
+#include "agent/hotspot/callback.h"
 #include "agent/hotspot/vm.h"
 #include "agent/jvmti/fields.h"
 
@@ -54,11 +55,10 @@ struct unborn unborn_prepare(JNIEnv *jni, jvmtiEnv *jvmti) {
     return unborn;
 }
 
-/* HotSpot keeps the object's address and size just before its tag. Where it no longer does, nothing can be told. */
 bool unborn_is(const struct unborn *unborn, jlong size, const jlong *tag) {
-    if (tag[-1] != size || unborn->offset >= (uintptr_t)size) {
+    if (!callback_has_address(tag, size) || unborn->offset >= (uintptr_t)size) {
         return false;
     }
-    vm_addr field = (vm_addr)tag[-2] + unborn->offset;
+    vm_addr field = callback_address(tag) + unborn->offset;
     return !unborn->offset || (unborn->is_narrow ? vm_load32(field) : vm_load64(field) >> COLOR_BITS) == 0;
 }

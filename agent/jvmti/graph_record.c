@@ -2,12 +2,13 @@
 
 #include "agent/headroom.h"
 #include "agent/host.h"
+#include "agent/hotspot/callback.h"
 #include "agent/jvmti/fields.h"
 
 /* Without `values`, a byte[] up to this long is kept in case it turns out to be a thread's or a constant's name. */
 #define NAME_BYTES_MAX 1024
 #define MEMORY_CHECK_BYTES (UINT64_C(8) << 20)
-/* What the JVM's table of tags takes per object, on top of what is recorded here. */
+/* What the JVM's table of tags may take per object. */
 #define TAG_BYTES 64
 /* Enough to write the dump and for the application to go on. */
 #define MEMORY_RESERVE (UINT64_C(64) << 20)
@@ -26,21 +27,40 @@ static bool can_spare(uint64_t bytes) {
 
 static bool has_memory(struct record *record) {
     size_t used = record->nodes.count * (sizeof(struct node) + TAG_BYTES) + record->links.count * sizeof(struct link) +
-                  record->contents.count * sizeof(uint64_t);
+                  record->contents.count * sizeof(uint64_t) + record->addresses.numbers.count * sizeof(uint32_t);
     if (used < record->next_memory_check) {
         return true;
     }
     record->next_memory_check = used + MEMORY_CHECK_BYTES;
-    return can_spare(used / 8);
+    return can_spare(used / 8 + 2 * record->addresses.blocks.capacity * sizeof(struct map_entry));
 }
 
-/* Returns 0 when memory runs out. */
+/* These three return 0 on failure. */
+static uint32_t new_number(struct record *record) {
+    bool added = record->nodes.count < UINT32_MAX && has_memory(record) && vec_push(&record->nodes, (struct node){0});
+    return added ? (uint32_t)record->nodes.count - 1 : 0;
+}
+
 static uint32_t give_number(struct record *record, jlong *tag) {
-    if ((uint32_t)*tag == 0 && record->nodes.count < UINT32_MAX && has_memory(record) &&
-        vec_push(&record->nodes, (struct node){0})) {
-        *tag |= (jlong)record->nodes.count - 1;
-    }
+    *tag |= (uint32_t)*tag ? 0 : new_number(record);
     return (uint32_t)*tag;
+}
+
+static uint32_t number_by_address(struct record *record, const jlong *tag, jlong size) {
+    record->addresses_failed |= !callback_has_address(tag, size);
+    uint32_t *number = record->addresses_failed ? NULL : address_table_at(&record->addresses, callback_address(tag));
+    if (number && !*number) {
+        *number = new_number(record);
+    }
+    return number ? *number : 0;
+}
+
+/* Of the object that is being visited, which has been met before. `address` is used only if it has no tag. */
+static uint32_t owner_number(struct record *record, jlong tag, uintptr_t address) {
+    const uint32_t *known = tag ? NULL : address_table_at(&record->addresses, address);
+    uint32_t number = known ? *known : (uint32_t)tag;
+    record->addresses_failed |= !number;
+    return number;
 }
 
 /* HotSpot reports all that one object holds before it turns to the next. */
@@ -83,7 +103,7 @@ static bool add_reference(struct record *record, jvmtiHeapReferenceKind kind, co
 }
 
 static uint32_t meet(struct record *record, jlong class_tag, jlong size, jlong *tag, jint length) {
-    uint32_t number = give_number(record, tag);
+    uint32_t number = record->by_address && !*tag ? number_by_address(record, tag, size) : give_number(record, tag);
     struct node *node = &record->nodes.items[number];
     if (number && !node->is_met) {
         node->is_met = true;
@@ -102,7 +122,8 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     (void)referrer_class_tag;
     struct record *record = data;
     uint32_t number = meet(record, class_tag, size, tag, length);
-    bool added = number && (referrer_tag ? add_reference(record, kind, info, (uint32_t)*referrer_tag, number)
+    uint32_t owner = referrer_tag ? owner_number(record, *referrer_tag, callback_referrer_address(referrer_tag, tag)) : 0;
+    bool added = number && (referrer_tag ? owner && add_reference(record, kind, info, owner, number)
                                          : add_root(record, kind, info, number));
     if (!added) {
         return fail(record, NO_MEMORY);
@@ -115,7 +136,7 @@ static jint JNICALL on_field(jvmtiHeapReferenceKind kind, const jvmtiHeapReferen
                              jlong *tag, jvalue value, jvmtiPrimitiveType type, void *data) {
     (void)kind, (void)class_tag;
     uint64_t bits = graph_load(&(struct graph_encoding){0}, &value, graph_primitive_size(graph_type_of((char)type)));
-    uint32_t owner = (uint32_t)*tag, index = (uint32_t)info->field.index;
+    uint32_t owner = owner_number(data, *tag, callback_address(tag)), index = (uint32_t)info->field.index;
     bool added =
         !bits ||
         (add_link(data, owner, (uint32_t)LINK_PRIMITIVE << LINK_KIND_SHIFT | index, (uint32_t)bits) &&
@@ -138,8 +159,9 @@ static jint JNICALL on_array(jlong class_tag, jlong size, jlong *tag, jint count
     if (bytes) {
         memcpy(record->contents.items + first, elements, bytes);
     }
-    record->nodes.items[(uint32_t)*tag].first = first;
-    record->nodes.items[(uint32_t)*tag].has_content = true;
+    struct node *node = &record->nodes.items[owner_number(record, *tag, callback_address(tag))];
+    node->first = first;
+    node->has_content = true;
     return 0;
 }
 
@@ -205,7 +227,10 @@ bool record_walk(struct record *record, JNIEnv *jni, struct error *err) {
     }
     record->unborn = unborn_prepare(jni, record->jvmti);
     jvmtiError status = (*record->jvmti)->FollowReferences(record->jvmti, 0, NULL, NULL, &callbacks, record);
-    return host_check(status, "FollowReferences", err) && (!record->failure || error_set(err, "%s", record->failure));
+    address_table_finish(&record->addresses);
+    record->by_address = false;
+    return host_check(status, "FollowReferences", err) &&
+           (!record->addresses_failed || error_set(err, "the JVM does not show where objects are")) && (!record->failure || error_set(err, "%s", record->failure));
 }
 
 static jint JNICALL on_object(jlong class_tag, jlong size, jlong *tag, jint length, void *data) {

@@ -1,13 +1,17 @@
 /* What one FollowReferences reports, kept in memory as it comes. Nothing is interpreted during the stop, so it does
- * not matter which classes were loaded or linked just before it. */
+ * not matter which classes were loaded or linked just before it.
+ *
+ * Each object gets a number. The standard place for that is its tag, but a tag costs several times as much as all the
+ * rest of the walk. So where the JVM shows addresses, an object that has no tag yet is known by its address. */
 #pragma once
 
 #include "agent/hotspot/unborn.h"
+#include "agent/jvmti/address_table.h"
 #include "agent/root_table.h"
 
 #include <jvmti.h>
 
-/* An object's number is the low half of its tag, and its id is that number times eight. */
+/* In a tag the number is the low half. An object's id is its number times eight. */
 #define NODE_ID_SHIFT 3
 
 enum link_kind {
@@ -47,20 +51,22 @@ struct class_field {
 
 struct record {
     jvmtiEnv *jvmti;
-    bool values;
+    bool values, by_address;
+    bool addresses_failed; /* The walk was given up, and would work without `by_address`. */
     VEC(struct node) nodes; /* By number. The first stands for null. */
     VEC(struct link) links;
     VEC(uint64_t) contents;
     VEC(struct class_field) class_fields; /* Those of one class lie together. */
     struct map pins;                      /* From a number to how many local references of our own hold it. */
     struct root_table roots;
+    struct address_table addresses; /* During the walk. */
     struct unborn unborn;
     uint32_t current; /* The object whose references are arriving. */
     size_t next_memory_check;
     const char *failure;
 };
 
-/* Walks the heap. The caller has set `jvmti` and `values`, and has pushed a local frame. */
+/* Walks the heap. The caller has set `jvmti`, `values` and `by_address`, and has pushed a local frame. */
 bool record_walk(struct record *record, JNIEnv *jni, struct error *err);
 /* Goes through the heap once more, to meet the classes that are marked as sought and one instance of each. That one's
  * number goes into the class's `length`. */

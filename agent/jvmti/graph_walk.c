@@ -217,7 +217,8 @@ static bool walk_and_describe(struct replay *replay, JNIEnv *jni, struct census_
     return described;
 }
 
-bool graph_walk(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, struct error *err) {
+/* Clears `by_address` if that is why it failed. */
+static bool attempt(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, bool *by_address, struct error *err) {
     const jvmtiCapabilities wanted = {.can_tag_objects = 1, .can_get_source_file_name = 1, .can_get_line_numbers = 1};
     jvmtiEnv *jvmti = host_environment(&wanted, err);
     if (!jvmti) {
@@ -225,7 +226,7 @@ bool graph_walk(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, 
     }
     struct replay replay = {
         .rider = rider,
-        .record = {.jvmti = rider ? rider->jvmti : jvmti, .values = dump_has_values(dump)},
+        .record = {.jvmti = rider ? rider->jvmti : jvmti, .values = dump_has_values(dump), .by_address = *by_address},
         .classes = {.record = &replay.record, .jni = jni, .jvmti = jvmti},
         .graph = {.encoding = {.shift = NODE_ID_SHIFT, .reference_size = sizeof(uint32_t)}},
     };
@@ -238,10 +239,17 @@ bool graph_walk(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, 
     (*jni)->ExceptionClear(jni);
     (*jvmti)->DisposeEnvironment(jvmti);
     done = done && write_graph(&replay, dump, orphans, err);
+    *by_address &= !replay.record.addresses_failed;
     stacks_finish(&replay.stacks);
     record_finish(&replay.record);
     walked_classes_finish(&replay.classes);
     vec_finish(&replay.traits);
     vec_finish(&replay.scratch);
     return done;
+}
+
+bool graph_walk(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, struct error *err) {
+    bool may_use_addresses = !(rider && rider->tags_all), by_address = may_use_addresses;
+    return attempt(jni, dump, rider, &by_address, err) ||
+           (by_address != may_use_addresses && attempt(jni, dump, rider, &by_address, err));
 }

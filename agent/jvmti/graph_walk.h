@@ -21,6 +21,7 @@ struct walk_rider {
     uint32_t (*age)(jlong tag, void *data);
     /* Optional: called once, after the last `meet`, to close the count. Returns what is orphaned. */
     struct census_orphans (*walked)(JNIEnv *jni, void *data);
+    bool tags_all; /* Whether `meet` gives tags to objects that have none. */
 };
 
 /* Writes the dump, which the caller finishes. `rider` may be NULL. If `walked` was not called, the count is void. */

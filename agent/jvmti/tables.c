@@ -191,7 +191,7 @@ static bool walk_and_submit(JNIEnv *jni, struct survey *survey, struct dump *dum
     bool done = walk->jvmti && count_walk_init(jni, walk, !dump, err);
     survey->start_ns = clock_ns();
     if (done && dump) {
-        struct walk_rider rider = {walk->jvmti, on_meet, survey, on_age, on_walked};
+        struct walk_rider rider = {walk->jvmti, on_meet, survey, on_age, on_walked, walk->has_births};
         done = graph_walk(jni, dump, &rider, err);
     } else if (done && (done = count_walk_reachable(walk, survey->plan.limit_ns, err))) {
         on_walked(jni, survey);

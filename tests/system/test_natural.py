@@ -50,7 +50,7 @@ class Run:
                     continue
                 reachable += 1
                 if row["live_is"] == "exact":
-                    assert live - DROPPED_BEFORE_THE_WALK * row["new"] - STEP <= row["live"] <= live + STEP, row
+                    assert live - DROPPED_BEFORE_THE_WALK * (row["new"] or 0) - STEP <= row["live"] <= live + STEP, row
                 else:
                     assert row["live"] == pytest.approx(live, rel=0.1), row
                 assert row["avg_age"] == pytest.approx(age, rel=tolerance), row
