@@ -10,6 +10,8 @@
 #define TABLE_START "{\"table\":"
 /* A keyframe of 100,000 classes takes about 15 MB. */
 #define MAX_LINE_SIZE (256u << 20)
+#define NEAR_START 4096
+#define MAX_TITLE_LINES 20
 
 struct recording {
     VEC(struct census_run *) runs;
@@ -20,14 +22,32 @@ struct recording {
     size_t applied; /* The index of the table after the one that `replay` stands at, or 0. */
 };
 
-static bool recognises(const struct input *input) {
-    struct lines lines = {.input = input};
-    if (!lines_next(&lines) || lines.text[0] != '{') {
+static const char *find_near_start(const struct lines *lines, const char *text) {
+    return memmem(lines->text, lines->length < NEAR_START ? lines->length : NEAR_START, text, strlen(text));
+}
+
+/* Also takes off what a log has put before the line. */
+static bool next_line(struct lines *lines) {
+    if (!lines_next(lines)) {
         return false;
     }
-    size_t length = lines.length < 4096 ? lines.length : 4096;
-    return memmem(lines.text, length, "\"" RECORDING_FORMAT "\"", strlen(RECORDING_FORMAT) + 2) ||
-           memmem(lines.text, length, TABLE_START "{\"gen\"", strlen(TABLE_START "{\"gen\""));
+    const char *start = lines->text[0] == '{' ? lines->text : find_near_start(lines, "{\"");
+    size_t prefix = start ? (size_t)(start - lines->text) : 0;
+    lines->text += prefix;
+    lines->offset += prefix;
+    lines->length -= prefix;
+    return true;
+}
+
+static bool recognises(const struct input *input) {
+    struct lines lines = {.input = input};
+    for (int i = 0; i <= MAX_TITLE_LINES && next_line(&lines); i++) {
+        if (lines.text[0] == '{') {
+            return find_near_start(&lines, "\"" RECORDING_FORMAT "\"") ||
+                   find_near_start(&lines, TABLE_START "{\"gen\"");
+        }
+    }
+    return false;
 }
 
 static json_t *parse_line(const char *text, size_t length, struct error *err) {
@@ -175,8 +195,9 @@ static bool add_line(struct series *series, const struct lines *lines, struct er
 static bool list_more(struct series *series, struct error *err) {
     const struct recording *recording = series->state;
     struct lines lines = {.input = &series->input, .next = recording->scanned, .released = recording->scanned};
-    while (lines_next(&lines)) {
-        if (!add_line(series, &lines, err)) {
+    while (next_line(&lines)) {
+        bool is_title = !recording->runs.count && lines.text[0] != '{';
+        if (!is_title && !add_line(series, &lines, err)) {
             return error_at_line(err, &series->input, lines.offset);
         }
     }

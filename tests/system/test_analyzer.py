@@ -81,6 +81,12 @@ def test_inputs_may_be_gzipped_piped_or_picked(tmp_path):
     assert gcprof_json("diff", "-@4", "-@8", stdin=RECORDING.read_bytes()) == gcprof_json("diff", RECORDING)
 
 
+def test_a_title_and_log_prefixes_are_passed_over():
+    logged = b"".join(b"2027-01-04T10:00:00Z shop[7]: " + line for line in RECORDING.read_bytes().splitlines(True))
+    expected = gcprof("show", RECORDING, "--all").stdout
+    assert gcprof("show", "-", "--all", stdin=b"# Tuesday's run\r\n\r\n" + logged).stdout == expected
+
+
 def test_a_reformatted_or_later_recording_reads_alike(tmp_path):
     lines = [{**json.loads(line), "later": [{"a": "}"}]} for line in LINES]
     lines.insert(2, {"another kind of line": 1})
