@@ -9,9 +9,12 @@
 /* A trace that takes less than this is not worth a fork. */
 #define BRIEF_NS (10 * NS_PER_MS)
 #define TYPICAL_OBJECT_BYTES 32
+/* Of the objects that have been kept since the last trace. */
+#define LIKELY_ALIVE (1.0 / 3)
 
 /* Processor time: by threads, by reachable objects, and by bytes in use. */
 static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {1e6, 14}, fork_cost = {2e6, 0.01};
+static _Atomic uint64_t last_reachable;
 
 int64_t look_cost_of_fork(int64_t fork_ns) {
     return 2 * fork_ns;
@@ -29,14 +32,18 @@ struct verdict {
 
 static struct verdict ask_governor(const struct note *note) {
     int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
-    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects);
+    /* The note's count includes the dead, which pile up for as long as no trace runs. So only the stall is forecast
+     * from all of it. Where the cost turns out higher, the next trace has to wait. */
+    uint64_t known = last_reachable < note->objects ? last_reachable : note->objects;
+    int64_t trace_ns = forecast_ns(&trace_cost, (double)known + (double)(note->objects - known) * LIKELY_ALIVE);
+    int64_t longest_ns = workers_wall_ns(forecast_ns(&trace_cost, (double)note->objects));
     int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
     /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
     int64_t reserve_ns = governor_reserve_ns();
     return (struct verdict){
-        governor_wants_reach(roots_ns + workers_wall_ns(trace_ns), roots_ns + trace_ns, reserve_ns),
+        governor_wants_reach(roots_ns + longest_ns, roots_ns + trace_ns, reserve_ns),
         governor_wants_reach(roots_ns + fork_ns, roots_ns + look_cost_of_fork(fork_ns) + trace_ns, reserve_ns),
-        workers_wall_ns(trace_ns) > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns),
+        longest_ns > BRIEF_NS && trace_ns > look_cost_of_fork(fork_ns),
     };
 }
 
@@ -60,6 +67,7 @@ enum place look_place_if_due(const struct note *note) {
 }
 
 void look_cost_learn(const struct look_cost *cost) {
+    last_reachable = cost->objects;
     forecast_learn(&trace_cost, (double)cost->objects, cost->trace_ns);
     if (cost->fork_ns >= 0) {
         forecast_learn(&fork_cost, (double)cost->heap_used, cost->fork_ns);
