@@ -293,8 +293,11 @@ bool book_table(struct book *book, const struct update *update, struct census *c
     if (!vec_reserve(&book->rows, book->accounts.count)) {
         return false;
     }
-    *census = (struct census){
-        .event = update->event, .live_is = update->live_is, .orphans = book->orphans, .rows = book->rows.items};
+    *census = (struct census){.event = update->event,
+                              .live_is = update->live_is,
+                              .lags = update->lags,
+                              .orphans = book->orphans,
+                              .rows = book->rows.items};
     VEC_EACH (account, &book->accounts) {
         if (!account->id) {
             continue;

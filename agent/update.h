@@ -65,6 +65,7 @@ struct update {
     bool is_whole;
     /* Nothing was counted. A row's Live is then as good as its own count says, and unknown without one. */
     bool from_samples;
+    bool lags; /* As in a census. */
 };
 
 /* Everything about the event starts out unknown, but for its time. Returns NULL when memory runs out. */

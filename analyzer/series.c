@@ -190,4 +190,5 @@ void series_table_describe(const struct series_table *table, struct census *cens
     census->bytes = table->bytes;
     census->live_is = table->live_is;
     census->partial = table->partial;
+    census->lags = table->lags;
 }

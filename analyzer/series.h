@@ -23,6 +23,7 @@ struct series_table {
      * A row's id means the same class throughout a run. */
     const struct census_run *run;
     bool partial;  /* Only the top rows are there: a class that is missing is unknown, not zero. */
+    bool lags;     /* As in a census. Such lower bounds rise and level off as the true figures do, only later. */
     bool keyframe; /* It can be read without those before it. */
     size_t offset, size;
 };
@@ -60,7 +61,7 @@ const struct census *series_read(struct series *series, size_t index, struct err
 /* The rows of a histogram that went through `head` are reachable figures, although its totals are lower bounds. */
 static inline bool series_table_is_reachable(const struct series_table *table) {
     return table->live_is == QUALITY_EXACT || table->live_is == QUALITY_ESTIMATE ||
-           (table->partial && table->live_is == QUALITY_AT_LEAST);
+           ((table->partial || table->lags) && table->live_is == QUALITY_AT_LEAST);
 }
 
 /* Fills `indexes` with at most `limit` tables from `first` to `last`, in rising order and evenly spread, and returns

@@ -115,6 +115,7 @@ struct census {
     const struct census_row *rows; /* In no set order. */
     size_t row_count;
     bool partial;         /* Only some classes have a row, as in a table read back from text. */
+    bool lags;            /* Live is a lower bound only because the cycle passed over recent allocations. */
     size_t unlisted_rows; /* How many others there are, if known. */
     const struct census_site *sites;
     size_t site_count;

@@ -85,7 +85,8 @@ static json_t *table_of(const struct census *census, uint64_t step) {
             return NULL;
         }
     }
-    if (census->partial && json_object_set_new(table, "partial", json_true()) != 0) {
+    if ((census->partial && json_object_set_new(table, "partial", json_true()) != 0) ||
+        (census->lags && json_object_set_new(table, "lags", json_true()) != 0)) {
         json_decref(table);
         return NULL;
     }
@@ -336,7 +337,7 @@ static bool keyframe_is_due(const struct recording_writer *writer, bool reachabl
 }
 
 static bool write_table(struct recording_writer *writer, FILE *out, const struct census *census, bool stands_alone) {
-    bool reachable = census->live_is == QUALITY_EXACT || census->live_is == QUALITY_ESTIMATE;
+    bool reachable = census->live_is == QUALITY_EXACT || census->live_is == QUALITY_ESTIMATE || census->lags;
     writer->step++;
     if (stands_alone || keyframe_is_due(writer, reachable)) {
         forget_tables(writer);

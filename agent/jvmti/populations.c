@@ -131,6 +131,7 @@ void population_from_samples(JNIEnv *jni, struct update *update, const struct co
     free(by_slot);
     bool is_lower_bound = !samples_cover_heap || (misses_unjudged && all.unjudged_bytes > all.judged.bytes / 10);
     update->live_is = is_lower_bound ? QUALITY_AT_LEAST : collection->is_thorough ? QUALITY_ESTIMATE : QUALITY_KEPT;
+    update->lags = is_lower_bound && samples_cover_heap && collection->is_thorough;
 }
 
 void population_note_startup(const struct count_walk *walk) {

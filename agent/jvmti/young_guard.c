@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 #define GROUPS 8192 /* Groups that collide are taken for one. */
-#define BULKY_BYTES (32 << 10)
+#define BULKY_BYTES (4 << 10)
 #define DEATHS_TO_JUDGE 4
 #define MAX_DEATHS 4096
 #define CUT_BACK_TO (1.0 / 64)

@@ -149,9 +149,11 @@ static bool judge_survivors(const struct subject *subject, struct trend *trend) 
     double gained = slices[0] + slices[1], old = history_born(history, earlier, 0, start);
     double lost = old - history_born(history, subject->survivors, 0, start);
     double weight = fmax(earlier->weight, subject->survivors->weight);
+    /* A count that has stopped swinging has the last word, but a few tables can hit the same phase by chance. */
     size_t middle = trend_index_at(subject->live, subject->count, history_x(history, history->marks[MARK_MIDDLE]));
+    size_t first = subject->count - middle > SLICES ? middle : trend_index_at(subject->live, subject->count, from);
     if (lost + STANDARD_ERRORS * sqrt(old * (weight - 1)) > gained / 4 ||
-        trend_largest_fall(subject->live + middle, subject->count - middle) < gained / 4) {
+        trend_largest_fall(subject->live + first, subject->count - first) < gained / 4) {
         return false;
     }
     *trend = (struct trend){.shape = TREND_NOISY, .from = {from, old}, .to = {to, old + 2 * gained}};
@@ -190,8 +192,12 @@ static void judge_sizes(const struct subject *subject, struct growth *growth) {
         return;
     }
     double live = rise_along(subject, subject->live, &trend);
-    /* If their number rises as well, the counts have been heard and have lost to the ages. */
-    bool overruled = growth->trend.shape >= TREND_UNPROVEN && ask_ages(subject, &growth->trend) == AGES_DISAGREE;
+    /* If their number rises as well, or explains the rise in size, the ages do have a say. */
+    size_t last = subject->count - 1;
+    struct trend number = {.from = {trend.from.x, 0}, .to = {trend.to.x, live}};
+    bool is_ordinary = 2 * live * subject->bytes[last].y / subject->live[last].y >= trend.to.y - trend.from.y;
+    bool overruled = (growth->trend.shape >= TREND_UNPROVEN && ask_ages(subject, &growth->trend) == AGES_DISAGREE) ||
+                     (is_ordinary && ask_ages(subject, &number) == AGES_DISAGREE);
     if (!overruled) {
         *growth = (struct growth){subject->track, proof, trend, true, live, trend.to.y - trend.from.y};
     }

@@ -71,7 +71,7 @@ static bool add_row(struct inquiry *inquiry, const struct finding *finding, stru
 static bool print_table(struct inquiry *inquiry, const struct arguments *arguments, struct error *err) {
     /* No rows must not pass for no leak where nobody knows. */
     VEC_EACH (summary, &inquiry->summaries) {
-        if (summary->verdict->outcome == OUTCOME_ONLY_KEPT || summary->verdict->outcome == OUTCOME_TOO_FEW) {
+        if (summary->verdict->outcome != OUTCOME_LEAK && summary->verdict->outcome != OUTCOME_HEALTHY) {
             say("%s: %s. %s %s", summary->name, summary->headline, summary->notes[0],
                 summary->note_count > 1 ? summary->notes[1] : "");
         }

@@ -272,7 +272,10 @@ struct trend trend_judge_doubling(const struct point *points, size_t count, doub
     bool keeps_pace = wait <= 1.5 * factor * (steps[1].x - steps[0].x);
     bool overdue = end - steps[2].x > 1.25 * factor * wait;
     size_t first = trend_index_at(points, count, steps[0].x);
-    if (!keeps_pace || overdue || steps[2].x - start < (end - start) * PAUSE_MAX ||
+    /* The upper part of one tooth of a sawtooth can look the same, but then the series has fallen as far before. */
+    size_t settled = trend_index_at(points, count, start + TREND_WARM_UP * (end - start));
+    bool is_tooth = points[count - 1].y - points[first].y < 2 * trend_largest_fall(points + settled, count - settled);
+    if (!keeps_pace || overdue || is_tooth || steps[2].x - start < (end - start) * PAUSE_MAX ||
         trend_largest_fall(points + first, count - first) > JITTER * rise) {
         return (struct trend){0};
     }

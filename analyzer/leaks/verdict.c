@@ -15,6 +15,8 @@ _Static_assert(TABLES_READ < TREND_POINTS_MAX, "a later kept table is added to t
 #define MATTERS_ALWAYS_BYTES (1024 * 1024)
 /* A class loader weighs little in the heap and much outside it, so loaders count by number. */
 #define MATTERS_LOADERS 8
+/* At most. The standard error of a sum of samples is the root of that sum times this. */
+#define BYTES_PER_SAMPLE (512 * 1024)
 
 struct growths {
     VEC(struct growth) all;
@@ -218,13 +220,24 @@ static bool fold(struct verdict *verdict, struct growths *growths, const struct 
     return folded;
 }
 
+/* A leak that is spread over many classes can be plain in the sum long before any of them has enough samples. */
+static bool samples_hide_growth(const struct verdict *verdict) {
+    const struct series_table *first = moment_table(verdict->history.points.items[verdict->history.marks[MARK_START]]);
+    const struct series_table *last = moment_table(verdict_last(verdict));
+    double rise = (double)last->bytes - (double)first->bytes;
+    return (last->live_is == QUALITY_ESTIMATE || last->lags) &&
+           rise > 1.5 * sqrt((double)last->bytes * BYTES_PER_SAMPLE);
+}
+
 static bool judge(struct verdict *verdict, const struct history *later, const struct name_filter *filter) {
     struct growths proven = {0}, wanting = {0};
     bool judged = find_growths(verdict, later, &proven, &wanting) && fold(verdict, &proven, filter);
     verdict->outcome = OUTCOME_LEAK;
     if (judged && verdict->suspects.count == 0) {
         judged = fold(verdict, &wanting, filter);
-        verdict->outcome = verdict->suspects.count ? OUTCOME_TOO_FEW : OUTCOME_HEALTHY;
+        verdict->outcome = verdict->suspects.count        ? OUTCOME_TOO_FEW
+                           : samples_hide_growth(verdict) ? OUTCOME_ONLY_SAMPLED
+                                                          : OUTCOME_HEALTHY;
     }
     vec_finish(&proven.all);
     vec_finish(&wanting.all);

@@ -7,8 +7,9 @@
 /* Worst first. */
 enum outcome {
     OUTCOME_LEAK,
-    OUTCOME_ONLY_KEPT, /* There are no reachable figures, or none from the last third of the run. */
-    OUTCOME_TOO_FEW,   /* There are too few tables, in all or to settle what the suspects do. */
+    OUTCOME_ONLY_KEPT,    /* There are no reachable figures, or none from the last third of the run. */
+    OUTCOME_ONLY_SAMPLED, /* The heap has grown, but its samples are too few to say in which class. */
+    OUTCOME_TOO_FEW,      /* There are too few tables, in all or to settle what the suspects do. */
     OUTCOME_HEALTHY,
 };
 

@@ -178,6 +178,25 @@ static const char *suggest_interval(const struct timeline *timeline) {
     return seconds < 1 ? "10ms" : seconds < 10 ? "100ms" : seconds < 100 ? "1s" : seconds < 600 ? "10s" : "1m";
 }
 
+static void suggest_walks(struct inquiry *inquiry, struct summary *summary) {
+    const struct timeline *timeline = summary->verdict->timeline;
+    summary->notes[summary->note_count++] =
+        timeline_has_gens(timeline) ? inquiry_text(inquiry,
+                                                   "To settle it, record with the agent option reach=%s, which finds "
+                                                   "what is reachable at that interval.",
+                                                   suggest_interval(timeline))
+                                    : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
+}
+
+static void note_only_sampled(struct inquiry *inquiry, struct summary *summary) {
+    const struct history *history = &summary->verdict->history;
+    summary->notes[summary->note_count++] =
+        inquiry_text(inquiry, "The heap grew from ~%s to ~%s, but its samples are too few to name a class.",
+                     format_size(moment_table(history->points.items[history->marks[MARK_START]])->bytes).text,
+                     format_size(moment_table(verdict_last(summary->verdict))->bytes).text);
+    suggest_walks(inquiry, summary);
+}
+
 static void note_only_kept(struct inquiry *inquiry, struct summary *summary) {
     const struct timeline *timeline = summary->verdict->timeline;
     const struct series_table *early = moment_table(&timeline->moments.items[timeline->moments.count / 4]);
@@ -189,12 +208,7 @@ static void note_only_kept(struct inquiry *inquiry, struct summary *summary) {
                          "are no evidence.",
                          format_size(early->bytes).text, format_size(last->bytes).text);
     }
-    summary->notes[summary->note_count++] =
-        timeline_has_gens(timeline) ? inquiry_text(inquiry,
-                                                   "To settle it, record with the agent option reach=%s, which finds "
-                                                   "what is reachable at that interval.",
-                                                   suggest_interval(timeline))
-                                    : "To settle it, look at live objects only, as jcmd PID GC.class_histogram does.";
+    suggest_walks(inquiry, summary);
 }
 
 static void note_too_few(struct inquiry *inquiry, struct summary *summary) {
@@ -229,6 +243,8 @@ static void note_healthy(struct inquiry *inquiry, struct summary *summary) {
     }
     if (moment_table(verdict_last(verdict))->partial) {
         summary->notes[summary->note_count++] = "These tables show only their top rows. A recording has every class.";
+    } else if (moment_table(verdict_last(verdict))->live_is != QUALITY_EXACT) {
+        summary->notes[summary->note_count++] = "These tables come from samples, so a leak of a few MB would not show.";
     }
 }
 
@@ -250,6 +266,9 @@ struct summary wording_summary(struct inquiry *inquiry, const struct verdict *ve
         break;
     case OUTCOME_ONLY_KEPT:
         note_only_kept(inquiry, &summary);
+        break;
+    case OUTCOME_ONLY_SAMPLED:
+        note_only_sampled(inquiry, &summary);
         break;
     case OUTCOME_TOO_FEW:
         note_too_few(inquiry, &summary);

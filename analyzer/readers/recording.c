@@ -145,6 +145,7 @@ static bool add_table(struct series *series, const json_t *head, const struct li
         .live_is = replay_quality(json_object_get(head, "live_is")),
         .run = recording->runs.items[recording->runs.count - 1],
         .partial = json_is_true(json_object_get(head, "partial")),
+        .lags = json_is_true(json_object_get(head, "lags")),
         .keyframe = step == 0,
         .offset = lines->offset,
         .size = lines->length,

@@ -180,11 +180,19 @@ static void a_buffer_grows_until_its_next_step_is_overdue(void **state) {
     assert_int_equal(judge_buffer(1.5, 0.45), TREND_NONE);
 }
 
+static void the_last_tooth_of_a_sawtooth_is_no_buffer(void **state) {
+    (void)state;
+    const struct point points[] = {{1.5, 0.7},  {4, 2.4},     {5.5, 2.1},   {6.2, 3.2},   {7, 2.2},     {7.9, 3.5},
+                                   {10.2, 2.1}, {12.8, 1.88}, {14.3, 1.97}, {16.1, 2.08}, {18.1, 2.24}, {20.2, 3.25}};
+    assert_int_equal(trend_judge_doubling(points, sizeof points / sizeof *points, 1.5).shape, TREND_NONE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bounded_series_do_not_grow),
         cmocka_unit_test(leaks_grow),
         cmocka_unit_test(a_buffer_grows_until_its_next_step_is_overdue),
+        cmocka_unit_test(the_last_tooth_of_a_sawtooth_is_no_buffer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,6 +21,7 @@ struct simulation {
     uint32_t reach_every; /* After the first few tables, only these are reachable. 0 is all. */
     uint32_t reach_until; /* 0 is to the end. */
     bool only_kept, no_births;
+    uint32_t samples; /* Behind each row, if the tables are estimates. */
 
     struct census census;
     struct census_row rows[CLASSES_MAX];
@@ -87,6 +88,8 @@ static const struct census *read_simulated(struct series *series, size_t index, 
             row.live += (uint64_t)llround(count);
         }
         row.bytes = 32 * row.live;
+        row.live_samples = row.age_samples = simulation->samples;
+        row.live_is = simulation->samples ? QUALITY_ESTIMATE : QUALITY_EXACT;
         row.birth_count = simulation->no_births ? 0 : row.birth_count;
         simulation->rows[census->row_count++] = row;
         census->bytes += row.bytes;
@@ -110,6 +113,7 @@ static void expect(struct simulation *simulation, enum outcome outcome, const ch
                                      .run = &unknown_run,
                                      .keyframe = true,
                                      .live_is = exact ? QUALITY_EXACT : QUALITY_KEPT};
+        table.live_is = simulation->samples ? QUALITY_ESTIMATE : table.live_is;
         assert_true(vec_push(&series.tables, table));
         assert_true(
             vec_push(&timeline.moments,
@@ -166,6 +170,14 @@ static void two_late_tables_suffice_with_births(void **state) {
            NOBODY);
 }
 
+static void a_few_tables_at_one_phase_of_a_sawtooth_are_no_plateau(void **state) {
+    (void)state;
+    for (uint32_t every = 21; every <= 40; every++) {
+        expect(&(struct simulation){.classes = {{"a.Item", leak_under_sawtooth, 1}}, .reach_every = every},
+               OUTCOME_LEAK, NAMES("a.Item"));
+    }
+}
+
 static double stops_filling(uint32_t birth, uint32_t gen) {
     return birth < 170 ? leak(birth, gen) : 0;
 }
@@ -182,6 +194,13 @@ static void kept_figures_are_no_evidence(void **state) {
     (void)state;
     expect(&(struct simulation){.classes = {{"a.Item", leak, 1}}, .only_kept = true}, OUTCOME_ONLY_KEPT, NOBODY);
     expect(&(struct simulation){.classes = {{"a.Item", leak, 1}}, .reach_every = 2 * GENS}, OUTCOME_ONLY_KEPT, NOBODY);
+}
+
+static void growth_in_too_few_samples_is_not_called_healthy(void **state) {
+    (void)state;
+    expect(&(struct simulation){.classes = {{"a.Item", leak, 20}}, .samples = 6}, OUTCOME_ONLY_SAMPLED, NOBODY);
+    expect(&(struct simulation){.classes = {{"a.Item", leak, 20}}, .samples = 200}, OUTCOME_LEAK, NAMES("a.Item"));
+    expect(&(struct simulation){.classes = {{"a.Item", queue, 20}}, .samples = 6}, OUTCOME_HEALTHY, NOBODY);
 }
 
 static void the_owner_leads_its_parts_and_another_leak_stands_apart(void **state) {
@@ -218,8 +237,10 @@ int main(void) {
         cmocka_unit_test(each_kind_of_leak_is_found_beside_healthy_classes),
         cmocka_unit_test(only_ages_clear_a_program_that_gets_busier),
         cmocka_unit_test(two_late_tables_suffice_with_births),
+        cmocka_unit_test(a_few_tables_at_one_phase_of_a_sawtooth_are_no_plateau),
         cmocka_unit_test(kept_figures_can_show_that_growth_has_stopped),
         cmocka_unit_test(kept_figures_are_no_evidence),
+        cmocka_unit_test(growth_in_too_few_samples_is_not_called_healthy),
         cmocka_unit_test(the_owner_leads_its_parts_and_another_leak_stands_apart),
         cmocka_unit_test(a_trickle_does_not_lead_a_flood_of_another_shape),
         cmocka_unit_test(a_trickle_matters_only_in_class_loaders),
