@@ -68,7 +68,7 @@ static bool choose_engine(JNIEnv *jni, const struct options *options, struct err
 static bool apply_options(JNIEnv *jni, struct error *err) {
     const struct options *options = options_current();
     governor_configure(options->budget, options->maxpause_ns);
-    if (!reporter_start(jni, err) || !choose_engine(jni, options, err)) {
+    if (!reporter_start(jni, sites_describe, err) || !choose_engine(jni, options, err)) {
         return false;
     }
     host_describe(jni, engine->name);

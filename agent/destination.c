@@ -1,6 +1,5 @@
 #include "agent/destination.h"
 
-#include "agent/output.h"
 #include "agent/parts.h"
 #include "common/prometheus.h"
 #include "common/recording_writer.h"
@@ -13,6 +12,7 @@
 struct destination {
     enum file_kind kind;
     struct spool *spool;
+    destination_complaint *complain;
 
     /* The caller's side. */
     struct recording_writer *recording;
@@ -36,7 +36,7 @@ static void lose(struct destination *destination, enum chunk_kind kind, const ch
         destination->must_stand_alone = true;
     }
     if (kind != CHUNK_MESSAGE && cause && !atomic_exchange(&destination->has_complained, true)) {
-        output_say("%s; output to it is dropped while that lasts", cause);
+        destination->complain(cause);
     }
 }
 
@@ -71,7 +71,8 @@ static void release(void *context) {
     free(destination);
 }
 
-struct destination *destination_create(const char *pattern, mode_t mode, bool at_once, struct error *err) {
+struct destination *destination_create(const char *pattern, mode_t mode, bool at_once, destination_complaint *complain,
+                                       struct error *err) {
     static const struct spool_sink sink = {.write = write_chunk, .finish = release};
     struct destination *destination = calloc(1, sizeof *destination + strlen(pattern) + 1);
     if (!destination) {
@@ -80,6 +81,7 @@ struct destination *destination_create(const char *pattern, mode_t mode, bool at
     }
     memcpy(destination->pattern, pattern, strlen(pattern) + 1);
     destination->kind = file_kind(pattern);
+    destination->complain = complain;
     destination->must_stand_alone = true;
     parts_init(&destination->parts, destination->pattern, mode);
     bool recorded = destination->kind == FILE_RECORDING;

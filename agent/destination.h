@@ -8,8 +8,12 @@
 
 struct destination;
 
-/* With `at_once` the file is created now, and otherwise with its first table. Returns NULL on failure. */
-struct destination *destination_create(const char *pattern, mode_t mode, bool at_once, struct error *err);
+typedef void destination_complaint(const char *cause);
+
+/* `complain` hears of the first loss, on any thread. With `at_once` the file is created now, and otherwise with its
+ * first table. Returns NULL on failure. */
+struct destination *destination_create(const char *pattern, mode_t mode, bool at_once, destination_complaint *complain,
+                                       struct error *err);
 /* What is queued is still written. Accepts NULL. */
 void destination_destroy(struct destination *destination);
 const char *destination_pattern(const struct destination *destination);

@@ -28,6 +28,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct routes routes;
 static char *requested_text;
 
+static void say_loss(const char *cause) {
+    output_say("%s; output to it is dropped while that lasts", cause);
+}
+
 /* Messages and tables on stderr share one queue, so that neither tears the other. It lasts as long as the process. */
 static struct destination *console(void) {
     static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
@@ -35,7 +39,7 @@ static struct destination *console(void) {
     struct error ignored;
     pthread_mutex_lock(&creating);
     if (!destination) {
-        destination = destination_create(CONSOLE, 0, false, &ignored);
+        destination = destination_create(CONSOLE, 0, false, say_loss, &ignored);
     }
     struct destination *result = destination;
     pthread_mutex_unlock(&creating);
@@ -78,7 +82,7 @@ static bool add_route(struct routes *added, const struct options *options, const
         error_no_memory(err);
     } else if (!(route.destination = find(&routes, name))) {
         mode_t mode = options->dump && route.dumps ? S_IRUSR | S_IWUSR : DEFFILEMODE;
-        route.destination = destination_create(name, mode, options->summary, err);
+        route.destination = destination_create(name, mode, options->summary, say_loss, err);
     }
     if (route.destination) {
         added->items[added->count++] = route;

@@ -2,7 +2,6 @@
 
 #include "agent/book.h"
 #include "agent/host.h"
-#include "agent/jvmti/sites.h"
 #include "agent/options.h"
 #include "agent/output.h"
 #include "common/clock.h"
@@ -18,6 +17,7 @@ static struct update *head, **tail = &head;
 static uint64_t submitted, reported;
 static bool stopping;
 
+static census_completer *completer;
 static struct book *book;
 static bool book_is_spoiled;
 static uint64_t lost_tables;
@@ -38,7 +38,7 @@ static void report(JNIEnv *jni, struct update *update, bool behind) {
         return;
     }
     census.lost_tables = lost_tables;
-    sites_describe(jni, &census);
+    completer(jni, &census);
     output_table(host_run(), &census);
 }
 
@@ -63,10 +63,11 @@ static void reporter_main(JNIEnv *jni) {
     pthread_mutex_unlock(&lock);
 }
 
-bool reporter_start(JNIEnv *jni, struct error *err) {
+bool reporter_start(JNIEnv *jni, census_completer *complete, struct error *err) {
     if (book) {
         return true;
     }
+    completer = complete;
     book = book_create();
     if (!book) {
         return error_no_memory(err);

@@ -6,7 +6,10 @@
 
 #include <jni.h>
 
-bool reporter_start(JNIEnv *jni, struct error *err);
+/* Adds to a census what the book does not know. */
+typedef void census_completer(JNIEnv *jni, struct census *census);
+
+bool reporter_start(JNIEnv *jni, census_completer *complete, struct error *err);
 /* Takes the update over. Never waits for output. */
 void reporter_submit(struct update *update);
 /* Waits until everything submitted so far is written. Returns false if the deadline passes first. */

@@ -12,7 +12,7 @@ struct update *update_create(void) {
     return update;
 }
 
-void population_finish(struct population *population) {
+static void population_finish(struct population *population) {
     vec_finish(&population->counts);
     vec_finish(&population->births);
 }

@@ -71,4 +71,3 @@ struct update {
 /* Everything about the event starts out unknown, but for its time. Returns NULL when memory runs out. */
 struct update *update_create(void);
 void update_destroy(struct update *update);
-void population_finish(struct population *population);

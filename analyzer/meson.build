@@ -11,6 +11,7 @@ analyzer_sources = files(
   'leaks/growth_limits.c',
   'leaks/history.c',
   'leaks/inquiry.c',
+  'leaks/investigate.c',
   'leaks/print.c',
   'leaks/timeline.c',
   'leaks/trend.c',

@@ -5,7 +5,6 @@
 
 #include "agent/hotspot/fields.h"
 #include "agent/hotspot/loaders.h"
-#include "agent/hotspot/shapes.h"
 #include "common/map.h"
 
 #include <pthread.h>

@@ -4,60 +4,8 @@
  * several threads at once. */
 #pragma once
 
-#include "agent/hotspot/layout.h"
+#include "agent/hotspot/shapes.h"
 #include "agent/update.h"
-
-#include <stdatomic.h>
-
-enum shape_kind {
-    SHAPE_INSTANCE,
-    SHAPE_OBJECT_ARRAY,
-    SHAPE_PRIMITIVE_ARRAY,
-    SHAPE_KEEPING_REFERENCE, /* Soft or final: what it refers to counts as reachable. */
-    SHAPE_WEAK_REFERENCE,    /* Weak or phantom. */
-    SHAPE_LOADER,
-    SHAPE_MIRROR, /* A java.lang.Class, which holds the static fields. */
-    SHAPE_CHUNK,  /* The frames of an unmounted virtual thread. */
-};
-
-/* A run of reference fields. */
-struct oop_map {
-    uint32_t offset, count;
-};
-
-struct shape {
-    _Alignas(32) _Atomic uint64_t key; /* As it stands in an object's header. */
-    uint32_t slot;
-    uint32_t base_size;
-    uint8_t element_size, kind;
-    uint16_t map_count;
-    const struct oop_map *maps;
-};
-
-/* Open addressing with no wrap-around: a probe ends at the key or at an empty entry. */
-struct shape_table {
-    unsigned shift;
-    size_t count, capacity;
-    struct shape_table *outgrown;
-    struct shape shapes[];
-};
-
-static inline const struct shape *shape_probe(const struct shape_table *table, unsigned shift, uint64_t key) {
-    const struct shape *shape = &table->shapes[key * 0x9E3779B97F4A7C15u >> shift];
-    for (uint64_t own; __builtin_expect((own = atomic_load_explicit(&shape->key, memory_order_acquire)) != key, 0);) {
-        if (!own) {
-            return NULL;
-        }
-        shape++;
-    }
-    return shape;
-}
-
-static inline uint64_t object_key(vm_addr object) {
-    return vm_load64(object + layout.key_offset) >> layout.key_shift & layout.key_mask;
-}
-
-extern struct shape_table *_Atomic shape_table;
 
 const struct shape *shape_learn(uint64_t key, bool doubtful);
 
@@ -72,10 +20,6 @@ static inline const struct shape *shape_of(vm_addr object) {
 /* For an address that may hold no object: takes only classes that `classes_refresh` has found loaded. */
 static inline const struct shape *shape_if_known(vm_addr object) {
     return shape_learn(object_key(object), true);
-}
-
-static inline vm_addr shape_klass(const struct shape *shape) {
-    return layout.klass_base + (atomic_load_explicit(&shape->key, memory_order_relaxed) << layout.klass_shift);
 }
 
 enum class_standing {

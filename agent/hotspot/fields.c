@@ -2,6 +2,8 @@
  * From JDK 21 on it is a stream of variable-length numbers, which starts with the two counts of fields. */
 #include "agent/hotspot/fields.h"
 
+#include "common/vec.h"
+
 #include <stdlib.h>
 
 #define ARRAY_DATA 4 /* A metadata array is a 32-bit length and its items. */
@@ -135,4 +137,35 @@ uint32_t field_offset(vm_addr klass, const char *name) {
         }
     }
     return 0;
+}
+
+bool fields_complete_layout(struct error *err) {
+    const struct {
+        const char *type, *field;
+        uintptr_t *offset;
+        int since;
+    } wanted[] = {
+        {"java/lang/ref/Reference", "referent", &layout.reference.referent, 17},
+        {"java/lang/ref/Reference", "discovered", &layout.reference.discovered, 17},
+        {"java/lang/ClassLoader", "loader_data", &layout.loader.loader_data, 17},
+        {"jdk/internal/vm/StackChunk", "size", &layout.chunk.size, 21},
+        {"jdk/internal/vm/StackChunk", "sp", &layout.chunk.sp, 21},
+        {"jdk/internal/vm/StackChunk", "flags", &layout.chunk.flags, 21},
+        {"jdk/internal/vm/StackChunk", "lockStackSize", &layout.chunk.lock_count, 25},
+    };
+    vm_addr klass = layout_boot_classes();
+    for (int count = 0; klass && count < LAYOUT_MAX_LIST_LENGTH; count++, klass = vm_word(klass + layout.klass.next)) {
+        struct symbol name = klass_name(klass);
+        for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+            if (symbol_is(name, wanted[i].type)) {
+                *wanted[i].offset = field_offset(klass, wanted[i].field);
+            }
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if (!*wanted[i].offset && layout.release >= wanted[i].since) {
+            return error_set(err, "cannot find the field %s of %s", wanted[i].field, wanted[i].type);
+        }
+    }
+    return true;
 }

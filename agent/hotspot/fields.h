@@ -37,5 +37,8 @@ bool field_next(struct field_cursor *cursor, struct field *field);
 /* 0 if the class itself declares no such field. */
 uint32_t field_offset(vm_addr klass, const char *name);
 
+/* Adds the fields of core classes to the layout. */
+bool fields_complete_layout(struct error *err);
+
 /* Reads one number in HotSpot's variable-length coding, as this JDK has it, and moves past it. */
 uint32_t read_unsigned5(vm_addr *at);

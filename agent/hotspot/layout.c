@@ -1,9 +1,7 @@
 #include "agent/hotspot/layout.h"
 
-#include "agent/hotspot/fields.h"
 #include "common/vec.h"
 
-#define MAX_LIST_LENGTH (1 << 24)
 #define LOCKING_MODE_LEGACY 1
 
 struct layout layout;
@@ -108,41 +106,10 @@ vm_addr layout_handle(vm_addr handle) {
 }
 
 /* The boot loader's data was made first, so it ends the list. */
-static vm_addr boot_classes(void) {
+vm_addr layout_boot_classes(void) {
     vm_addr data = vm_word(layout.loader_data.head);
-    for (int i = 0; i < MAX_LIST_LENGTH && vm_word(data + layout.loader_data.next); i++) {
+    for (int i = 0; i < LAYOUT_MAX_LIST_LENGTH && vm_word(data + layout.loader_data.next); i++) {
         data = vm_word(data + layout.loader_data.next);
     }
     return vm_word(data + layout.loader_data.klasses);
-}
-
-bool layout_read_fields(struct error *err) {
-    const struct {
-        const char *type, *field;
-        uintptr_t *offset;
-        int since;
-    } wanted[] = {
-        {"java/lang/ref/Reference", "referent", &layout.reference.referent, 17},
-        {"java/lang/ref/Reference", "discovered", &layout.reference.discovered, 17},
-        {"java/lang/ClassLoader", "loader_data", &layout.loader.loader_data, 17},
-        {"jdk/internal/vm/StackChunk", "size", &layout.chunk.size, 21},
-        {"jdk/internal/vm/StackChunk", "sp", &layout.chunk.sp, 21},
-        {"jdk/internal/vm/StackChunk", "flags", &layout.chunk.flags, 21},
-        {"jdk/internal/vm/StackChunk", "lockStackSize", &layout.chunk.lock_count, 25},
-    };
-    vm_addr klass = boot_classes();
-    for (int count = 0; klass && count < MAX_LIST_LENGTH; count++, klass = vm_word(klass + layout.klass.next)) {
-        struct symbol name = klass_name(klass);
-        for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-            if (symbol_is(name, wanted[i].type)) {
-                *wanted[i].offset = field_offset(klass, wanted[i].field);
-            }
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        if (!*wanted[i].offset && layout.release >= wanted[i].since) {
-            return error_set(err, "cannot find the field %s of %s", wanted[i].field, wanted[i].type);
-        }
-    }
-    return true;
 }

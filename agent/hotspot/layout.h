@@ -3,6 +3,8 @@
 
 #include "agent/hotspot/vm.h"
 
+#define LAYOUT_MAX_LIST_LENGTH (1 << 24)
+
 struct layout {
     int release;
 
@@ -47,10 +49,15 @@ struct layout {
 
 extern struct layout layout;
 
+/* The bits of an object's header that name its class. */
+static inline uint64_t object_key(vm_addr object) {
+    return vm_load64(object + layout.key_offset) >> layout.key_shift & layout.key_mask;
+}
+
 /* Reads what the JVM exports. Nothing may rely on it before proof.h has passed it. */
 bool layout_read(struct error *err);
-/* Adds the fields of core classes. At a safepoint. */
-bool layout_read_fields(struct error *err);
+/* The first of the boot loader's classes. At a safepoint. */
+vm_addr layout_boot_classes(void);
 
 /* The object that the OopHandle at `handle` holds, or 0. */
 vm_addr layout_handle(vm_addr handle);

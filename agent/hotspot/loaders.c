@@ -1,9 +1,9 @@
 #include "agent/hotspot/loaders.h"
 
-#include "agent/hotspot/classes.h"
 #include "agent/hotspot/fields.h"
 #include "agent/loader_label.h"
 #include "common/map.h"
+#include "common/vec.h"
 
 #include <inttypes.h>
 #include <stdio.h>

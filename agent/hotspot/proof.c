@@ -71,7 +71,7 @@ static bool spaces_hold(struct proof *proof) {
 
 static bool classes_hold(struct proof *proof) {
     struct error ignored;
-    if (!layout_read_fields(&ignored) || !classes_begin() || !classes_refresh()) {
+    if (!fields_complete_layout(&ignored) || !classes_begin() || !classes_refresh()) {
         return false;
     }
     for (enum witness i = 0; i < WITNESSES; i++) {

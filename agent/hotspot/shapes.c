@@ -1,6 +1,7 @@
 #include "agent/hotspot/shapes.h"
 
 #include "agent/hotspot/fields.h"
+#include "common/vec.h"
 
 #define FIRST_TABLE_BITS 12
 #define MAX_SUPERCLASSES 65536

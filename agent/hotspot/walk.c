@@ -111,11 +111,3 @@ bool walk_is_first(const struct walk *walk, vm_addr object) {
     const struct range *range = range_of(walk, object);
     return range && walker_is_first(range->firsts, object);
 }
-
-void walk_finish(struct walk *walk) {
-    vec_finish(&walk->ranges);
-    vec_finish(&walk->counts);
-    vec_finish(&walk->firsts);
-    vec_finish(&walk->picks);
-    walk->out_of_memory = false;
-}

@@ -1,7 +1,7 @@
 /* One thread's part in a walk. */
 #pragma once
 
-#include "agent/hotspot/walk.h"
+#include "agent/hotspot/ranges.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

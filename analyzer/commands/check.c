@@ -1,4 +1,5 @@
 #include "analyzer/leaks/growth_limits.h"
+#include "analyzer/leaks/investigate.h"
 #include "analyzer/leaks/print.h"
 
 static int judge(struct inquiry *inquiry, const struct growth_limits *limits, const struct arguments *arguments,
@@ -21,7 +22,7 @@ static int check_run(const struct arguments *arguments, struct error *err) {
     struct growth_limits limits;
     struct inquiry inquiry = {0};
     int status = STATUS_ERROR;
-    if (growth_limits_parse(&limits, arguments, err) && inquiry_run(&inquiry, arguments, err) &&
+    if (growth_limits_parse(&limits, arguments, err) && investigate(&inquiry, arguments, err) &&
         inquiry_print(&inquiry, arguments, err)) {
         status = judge(&inquiry, &limits, arguments, err);
     }

@@ -1,8 +1,9 @@
+#include "analyzer/leaks/investigate.h"
 #include "analyzer/leaks/print.h"
 
 static int leaks_run(const struct arguments *arguments, struct error *err) {
     struct inquiry inquiry;
-    bool done = inquiry_run(&inquiry, arguments, err) && inquiry_print(&inquiry, arguments, err);
+    bool done = investigate(&inquiry, arguments, err) && inquiry_print(&inquiry, arguments, err);
     inquiry_finish(&inquiry);
     return status_of(done);
 }

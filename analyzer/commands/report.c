@@ -1,4 +1,5 @@
 #include "analyzer/destination.h"
+#include "analyzer/leaks/investigate.h"
 #include "analyzer/report/data.h"
 
 /* What the runs' figures may take. With the scripts and a dump's tree, that keeps a page under 5 MB. */
@@ -58,7 +59,7 @@ static int report_command_run(const struct arguments *arguments, struct error *e
     struct destination destination = {0};
     struct inquiry inquiry = {0};
     bool done = destination_open(&destination, path, arguments->operands, err) &&
-                inquiry_run(&inquiry, arguments, err) && inquiry_load_dump(&inquiry, err) &&
+                investigate(&inquiry, arguments, err) && inquiry_load_dump(&inquiry, err) &&
                 write_page(&inquiry, destination.file, err) && destination_commit(&destination, err);
     destination_finish(&destination);
     inquiry_finish(&inquiry);

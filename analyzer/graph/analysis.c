@@ -1,5 +1,6 @@
 #include "analyzer/graph/analysis.h"
 
+#include "analyzer/graph/reach.h"
 #include "analyzer/terminal.h"
 
 bool analysis_init(struct analysis *analysis, const struct input *input, bool all_references, struct error *err) {
@@ -7,7 +8,8 @@ bool analysis_init(struct analysis *analysis, const struct input *input, bool al
     if (!analysis->heap) {
         return false;
     }
-    if (!dominator_tree_init(&analysis->tree, analysis->heap) || !labels_init(&analysis->labels, analysis->heap)) {
+    if (!reach_all(analysis->heap) || !dominator_tree_init(&analysis->tree, analysis->heap) ||
+        !labels_init(&analysis->labels, analysis->heap)) {
         error_no_memory(err);
         return error_prefix(err, "%s", input->name);
     }

@@ -5,6 +5,7 @@
  * may hold any character. */
 #pragma once
 
+#include "analyzer/graph/answer.h"
 #include "analyzer/readers/hprof.h"
 #include "common/vec.h"
 
@@ -26,27 +27,6 @@ struct dump_branch {
     uint64_t retained;               /* With the branches below. */
     uint32_t parent, depth;
     uint32_t span; /* The branches of its subtree, itself included. */
-};
-
-/* One line of a path. */
-struct dump_step {
-    const char *field; /* "Connection.openStatements" */
-    const char *value; /* "ArrayList of 8,000", or "". */
-    bool accumulates;
-};
-
-struct dump_path {
-    double share; /* Of the instances' bytes, from 0 to 1. */
-    uint64_t count;
-    const struct dump_step *steps; /* From the root. At least one. */
-    size_t step_count;
-};
-
-/* The answer for all classes of one name. */
-struct dump_answer {
-    uint64_t count, bytes, retained;
-    const struct dump_path *paths; /* Largest share first. None if `count` is 0. */
-    size_t path_count;
 };
 
 struct dump {

@@ -1,7 +1,6 @@
 #include "analyzer/graph/heap.h"
 
 #include "analyzer/graph/big.h"
-#include "analyzer/graph/reach.h"
 
 #define MAX_CELLS (UINT32_MAX - 1024)
 
@@ -236,7 +235,7 @@ static bool load(struct heap *heap, const struct input *input, struct error *err
     }
     free(places);
     input_release(input, 0, input->size);
-    return (ok && reach_all(heap)) || error_no_memory(err);
+    return ok || error_no_memory(err);
 }
 
 struct heap *heap_create(const struct input *input, bool all_references, struct error *err) {

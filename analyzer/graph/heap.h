@@ -78,7 +78,7 @@ struct heap {
     struct map root_indexes;
 };
 
-/* Reads the dump and finds the best path to every node. Borrows `input`. Errors start with its name. */
+/* Reads the dump. The paths are left to reach.h. Borrows `input`. Errors start with its name. */
 struct heap *heap_create(const struct input *input, bool all_references, struct error *err);
 void heap_destroy(struct heap *heap);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/graph/analysis.h"
-#include "analyzer/graph/dump.h"
+#include "analyzer/graph/answer.h"
 
 #define WHY_MAX_PATHS 1000
 

@@ -47,8 +47,6 @@ struct inquiry {
     bool out_of_memory;
 };
 
-/* Call inquiry_finish even after a failure. */
-bool inquiry_run(struct inquiry *inquiry, const struct arguments *arguments, struct error *err);
 void inquiry_finish(struct inquiry *inquiry);
 
 /* Does nothing if no input is a dump, or it is loaded. */
