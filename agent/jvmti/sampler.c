@@ -21,6 +21,9 @@
 
 /* A sample costs about 2 microseconds, so one in this time is 0.15% of a core. */
 #define NS_PER_SAMPLE (NS_PER_S / 750)
+/* A generous client gets more while they take under 1%, by what its samples are measured to cost. */
+#define GENEROUS_PARTS 100
+#define JVM_NS_PER_SAMPLE 1000
 /* The interval doubles each time a client gets this many samples ahead of that rate. */
 #define SAMPLES_PER_DOUBLING 256
 
@@ -40,6 +43,7 @@
 struct client {
     _Atomic(sampler_listener *) listener;
     _Atomic uint32_t finest, coarsest, interval;
+    atomic_bool is_generous;
     _Atomic int64_t paid_until_ns; /* When the steady rate will have caught up with the samples taken. */
 };
 
@@ -124,6 +128,14 @@ static void apply_interval(void) {
     }
 }
 
+static int64_t price_of_sample(const struct client *client, int64_t started) {
+    if (!client->is_generous) {
+        return NS_PER_SAMPLE;
+    }
+    int64_t price = GENEROUS_PARTS * (JVM_NS_PER_SAMPLE + clock_ns() - started);
+    return price < NS_PER_SAMPLE ? price : NS_PER_SAMPLE;
+}
+
 /* Threads may overwrite each other's charges. That only makes the pace a little finer. */
 static void charge(struct client *client, int64_t now) {
     int64_t debt = client->paid_until_ns > now ? client->paid_until_ns - now : 0;
@@ -131,7 +143,7 @@ static void charge(struct client *client, int64_t now) {
     uint64_t interval = (uint64_t)client->finest << (doublings < 30 ? doublings : 30);
     /* The debt stops growing soon after the coarsest interval is reached, so that a lull is noticed in seconds. */
     if (interval < 2 * (uint64_t)client->coarsest) {
-        atomic_store_explicit(&client->paid_until_ns, now + debt + NS_PER_SAMPLE, memory_order_relaxed);
+        atomic_store_explicit(&client->paid_until_ns, now + debt + price_of_sample(client, now), memory_order_relaxed);
     }
     interval = interval < client->coarsest ? interval : client->coarsest;
     atomic_store_explicit(&client->interval, (uint32_t)interval, memory_order_relaxed);
@@ -154,10 +166,10 @@ static void offer(JNIEnv *jni, struct client *client, struct sample sample, int6
         sample.interval = own_interval;
     }
     sample.weight = 1 / probability;
+    listener(jni, &sample);
     if (client->finest < client->coarsest) {
         charge(client, now);
     }
-    listener(jni, &sample);
 }
 
 static void JNICALL on_sample(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass type, jlong size) {
@@ -241,6 +253,10 @@ bool sampler_listen_between(enum sampler_client which, sampler_listener *listene
 
 bool sampler_listen(enum sampler_client client, sampler_listener *listener) {
     return sampler_listen_between(client, listener, SAMPLER_FINEST_INTERVAL, COARSEST_INTERVAL);
+}
+
+void sampler_be_generous(enum sampler_client client, bool generous) {
+    sampler.clients[client].is_generous = generous;
 }
 
 static bool anyone_listens(void) {

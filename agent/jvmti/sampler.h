@@ -36,6 +36,8 @@ typedef void sampler_listener(JNIEnv *jni, const struct sample *sample);
 bool sampler_listen(enum sampler_client client, sampler_listener *listener);
 /* The same, with an interval that stays between these bounds. Two zeros ask for every allocation. */
 bool sampler_listen_between(enum sampler_client client, sampler_listener *listener, uint32_t finest, uint32_t coarsest);
+/* Gives a client a faster pace, where its samples are cheap. */
+void sampler_be_generous(enum sampler_client client, bool generous);
 void sampler_leave(enum sampler_client client);
 
 /* No listener hears of what a muted thread allocates. Returns whether the calling thread was muted before. */

@@ -42,6 +42,8 @@ void sites_set_active(JNIEnv *jni, const struct engine *engine, bool active) {
         active = false;
     }
     large_set_size(jni, active ? options->large : 0);
+    /* Sites split the samples far more finely than classes do. */
+    sampler_be_generous(SAMPLER_FOLLOWED, active && options->sites);
     if (active && options->sites) {
         followed_start(jni, FOLLOWER_SITES, label_sample, engine->gen);
     } else {

@@ -99,6 +99,9 @@ static int run(const struct arguments *arguments, struct error *err) {
         print_title(census, choice);
     }
     ok = ok && rows_print(rows, err);
+    if (ok && arguments->format == FORMAT_TEXT) {
+        puts("A ? stands for fewer than ten samples. Such rows are still ranked by what those say.");
+    }
     series_destroy(series);
     rows_destroy(rows);
     return status_of(ok);

@@ -26,11 +26,22 @@ def beside(run: bench.Measurement, ours: str, theirs: str, stall_ratio: float | 
 def hprof(setup: bench.Setup) -> None:
     """DumpHeap to HPROF on Service, beside the JVM's dump."""
     beside(act(setup, QUIET, "dump=ours-%.hprof", "jvm-dump=jvm-%.hprof"), "dump", "jvm-dump", 100)
+    bench.figure("stop with 1.2 GB of garbage in eden", act(setup, QUIET, "dump=%.hprof").action("dump")[1], "ms")
 
 
 def summary(setup: bench.Setup) -> None:
     """ReportHeapSummary on Service, beside GC.class_histogram."""
     beside(act(setup, QUIET, "summary", "jvm-histogram", agent="off,file=run.txt"), "summary", "jvm-histogram", 30)
+
+
+def reach(setup: bench.Setup) -> None:
+    """How often Service gets reachable figures by default, in a run of about two minutes."""
+    run = bench.measure(setup.jvm, bench.SERVICE.given(1_500_000, 100_000_000), bench.SUMMARY)
+    times = [0, *(gc["time_s"] for gc in run.gcs if gc["live_is"] == "exact"), run.gcs[-1]["time_s"]]
+    bench.figure("run time", run.wall_s, "s")
+    bench.figure("longest time without them", max(b - a for a, b in zip(times, times[1:])), "s", at_most=60)
+    bench.figure("gcprof's stops, threads and children", bench.own_percent([run], run.wall_s), "%", at_most=2)
+    bench.figure("its longest stop", max(gc["gcprof_ms"] for gc in run.gcs), "ms", at_most=50)
 
 
 def rate(setup: bench.Setup, suffix: str, agent: str, at_least: float | None = None) -> None:
@@ -104,4 +115,4 @@ def endurance(setup: bench.Setup) -> None:
 
 
 if __name__ == "__main__":
-    bench.main(hprof, summary, text, compressed, walked, threads, busy, endurance)
+    bench.main(hprof, summary, reach, text, compressed, walked, threads, busy, endurance)
