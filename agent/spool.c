@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define MAX_WEIGHT ((size_t)4 << 20)
+/* One table of 100,000 classes is larger than that, and must not pass for a stalled disk. */
+#define HEAVIEST (MAX_WEIGHT / 8)
 /* A dump waits on disk, not in memory, but holds a descriptor. */
 #define DUMP_WEIGHT (MAX_WEIGHT / 32)
 
@@ -33,7 +35,8 @@ static struct spool *spools;
 static uint64_t last_ticket;
 
 static size_t weight_of(const struct chunk *chunk) {
-    return chunk->kind == CHUNK_DUMP ? DUMP_WEIGHT : sizeof(struct entry) + chunk->size;
+    size_t weight = chunk->kind == CHUNK_DUMP ? DUMP_WEIGHT : sizeof(struct entry) + chunk->size;
+    return weight < HEAVIEST ? weight : HEAVIEST;
 }
 
 static void chunk_finish(const struct chunk *chunk) {

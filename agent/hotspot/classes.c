@@ -15,7 +15,7 @@ struct entry {
     vm_addr klass, name, loader_data; /* The last two tell a new class at an old address. */
     uint64_t clock;
     uint8_t standing;
-    bool is_shaped, is_defined, is_seen;
+    bool is_shaped, is_defined, is_seen, is_object_array;
 };
 
 static VEC(struct entry) entries;
@@ -178,7 +178,9 @@ static const struct shape *learn(uint64_t key, bool doubtful) {
         entry->is_defined = true;
     }
     entry->is_shaped = true;
-    return shapes_add(key, entry->klass, slot);
+    shape = shapes_add(key, entry->klass, slot);
+    entry->is_object_array = shape && shape->kind == SHAPE_OBJECT_ARRAY;
+    return shape;
 }
 
 const struct shape *shape_learn(uint64_t key, bool doubtful) {
@@ -229,6 +231,10 @@ bool class_is_hidden(uint32_t slot) {
     bool hidden = class_standing(slot) >= CLASS_FILLER;
     pthread_mutex_unlock(&learning);
     return hidden;
+}
+
+bool class_is_object_array(uint32_t slot) {
+    return slot < entries.count && entries.items[slot].is_object_array;
 }
 
 vm_addr class_klass(uint32_t slot) {

@@ -48,6 +48,8 @@ uint32_t classes_slot_limit(void);
 enum class_standing class_standing(uint32_t slot);
 /* Whether the class has no row in tables. */
 bool class_is_hidden(uint32_t slot);
+/* Known once an instance has been met. */
+bool class_is_object_array(uint32_t slot);
 /* The Klass in a slot, or 0. */
 vm_addr class_klass(uint32_t slot);
 /* The slot of a Klass, or 0. */

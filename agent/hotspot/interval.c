@@ -26,6 +26,7 @@ static struct note *pending; /* The next table, as far as it is known. */
 static uint32_t birth, young_ages;
 static uint64_t last_objects;
 static bool is_stale;
+static vm_addr unloaded[2]; /* The JVM's counters, or 0. */
 static int64_t own_ns, clock_started_ns;
 
 /* The count after a collection, from its plan to its table. */
@@ -58,6 +59,8 @@ static bool open_note(void) {
 
 bool interval_open(uint64_t gen, bool after_gap) {
     young_ages = vm_flag_is_on("NeverTenure") ? UINT32_MAX : YOUNG_AGES;
+    unloaded[0] = vm_counter("java.cls.unloadedClasses");
+    unloaded[1] = vm_counter("java.cls.sharedUnloadedClasses");
     birth = (uint32_t)gen;
     is_stale = after_gap;
     if (!ledger_open() || !open_note()) {
@@ -95,10 +98,24 @@ static void sweep_classes(void) {
     }
 }
 
+/* G1 posts an empty pair of events each time metaspace has to grow during marking, which can be hundreds of times in a
+ * row. Without performance counters those cannot be told from a Remark. */
+static bool may_have_unloaded(void) {
+    static uint64_t last_count;
+    uint64_t before = last_count;
+    if (unloaded[0] && unloaded[1]) {
+        last_count = vm_word(unloaded[0]) + vm_word(unloaded[1]);
+        return last_count != before;
+    }
+    return true;
+}
+
 void interval_note_cleanup(void) {
     tracers_reap(0, pending->update);
     ledger_drop_freed(pending->update);
-    sweep_classes();
+    if (may_have_unloaded()) {
+        sweep_classes();
+    }
 }
 
 static void count_survivors(void) {
@@ -129,7 +146,8 @@ static void post(void) {
     if (update->live_is == QUALITY_EXACT) {
         update->orphans = (struct census_orphans){.gen = update->event.gen};
     }
-    last_objects = pending->objects = update->silent ? pending->heap_used / 32 : ledger_all_objects();
+    last_objects = pending->objects =
+        update->silent ? pending->heap_used / 32 : ledger_all_objects() + ledger_array_work();
     pending->dump_is_due = dump_is_due(update->event.gen);
     mailbox_post(pending);
     pending = NULL;

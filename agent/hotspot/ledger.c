@@ -3,6 +3,9 @@
 #include "agent/hotspot/objects.h"
 #include "agent/hotspot/tracers.h"
 
+/* A trace takes as long over so many bytes of references as over one object. */
+#define ARRAY_BYTES_PER_OBJECT 24
+
 struct tally {
     uint32_t slot;
     int64_t objects, bytes;
@@ -24,7 +27,7 @@ struct class_total {
     int64_t objects, bytes;
     uint64_t reported;
     uint32_t merging_at; /* While a list is merged: 1 + where this class's entry is. */
-    bool has_changed;
+    bool has_changed, is_object_array;
 };
 
 static VEC(struct account) accounts;
@@ -32,7 +35,7 @@ static VEC(struct class_total) totals;
 static VEC(uint32_t) changed;
 static bool has_baseline, knows_occupants;
 static uint32_t era;
-static int64_t all_objects;
+static int64_t all_objects, object_array_bytes;
 
 bool ledger_open(void) {
     has_baseline = knows_occupants = true;
@@ -78,6 +81,10 @@ uint64_t ledger_all_objects(void) {
     return all_objects > 0 ? (uint64_t)all_objects : 0;
 }
 
+uint64_t ledger_array_work(void) {
+    return object_array_bytes > 0 ? (uint64_t)object_array_bytes / ARRAY_BYTES_PER_OBJECT : 0;
+}
+
 uint64_t ledger_last_population(uint32_t slot) {
     return slot < totals.count ? totals.items[slot].reported : 0;
 }
@@ -102,6 +109,8 @@ struct range_count ledger_occupants(void) {
 
 static void add_to_total(uint32_t slot, int64_t objects, int64_t bytes, struct update *update) {
     struct class_total *total = &totals.items[slot];
+    total->is_object_array = total->bytes ? total->is_object_array : class_is_object_array(slot);
+    object_array_bytes += total->is_object_array ? bytes : 0;
     all_objects += objects;
     total->objects += objects;
     total->bytes += bytes;

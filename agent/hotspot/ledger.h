@@ -32,6 +32,8 @@ uint32_t ledger_era(void);
 vm_addr ledger_counted_top(const struct stretch *stretch);
 uint64_t ledger_population(uint32_t slot);
 uint64_t ledger_all_objects(void);
+/* What the elements of arrays add to a trace, as a number of objects. */
+uint64_t ledger_array_work(void);
 /* As of the last report. */
 uint64_t ledger_last_population(uint32_t slot);
 uint64_t ledger_mean_size(uint32_t slot);

@@ -91,7 +91,8 @@ static enum safepoint_plan arrive(struct safepoint_task *task) {
     look->starts_afresh = interval_take_fresh_start();
     look->counting.gen = pause_gen();
     look->counting.pending = interval_pending();
-    look->cost = (struct look_cost){.threads = threads_count(), .heap_used = heap_used()};
+    look->cost =
+        (struct look_cost){.threads = threads_count(), .objects = ledger_array_work(), .heap_used = heap_used()};
     if (look->place == PLACE_NOWHERE) {
         look->place = look_place_on_request(look->cost.heap_used, look->order.dump);
     }
@@ -164,7 +165,7 @@ static void run(struct safepoint_task *task, const root_list *roots) {
 
 static void learn(struct look *look) {
     struct look_cost *cost = &look->cost;
-    cost->objects = look->reach->objects;
+    cost->objects += look->reach->objects;
     cost->trace_ns = look->reach->work_ns;
     cost->fork_ns = look->has_child ? look->snapshot.fork_ns : -1;
     cost->roots_ns = look->has_child    ? look->busy_ns - cost->fork_ns

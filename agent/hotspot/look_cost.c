@@ -13,7 +13,7 @@
 #define LIKELY_ALIVE (1.0 / 3)
 
 /* Processor time: by threads, by reachable objects, and by bytes in use. */
-static struct forecast roots_cost = {1e6, 20e3}, trace_cost = {1e6, 14}, fork_cost = {2e6, 0.01};
+static struct forecast roots_cost = {1e6, 50e3}, trace_cost = {1e6, 14}, fork_cost = {2e6, 0.01};
 static _Atomic uint64_t last_reachable;
 
 int64_t look_cost_of_fork(int64_t fork_ns) {
@@ -73,6 +73,8 @@ void look_cost_learn(const struct look_cost *cost) {
         forecast_learn(&fork_cost, (double)cost->heap_used, cost->fork_ns);
     }
     if (cost->roots_ns >= 0) {
+        /* Twice, because stacks differ so much in depth, and a low forecast here means a stop past `maxpause`. */
+        forecast_learn(&roots_cost, (double)cost->threads, cost->roots_ns);
         forecast_learn(&roots_cost, (double)cost->threads, cost->roots_ns);
     }
 }

@@ -93,7 +93,7 @@ def tiny(setup: Setup) -> None:
 
 def classes(setup: Setup) -> None:
     """100,000 classes, each with its own loader."""
-    time_all(setup, ["classes", 100_000, 100], "1g", "32m", "Throwaway$Small")
+    time_all(setup, ["classes", 100_000, 100], "1g", "32m", "Throwaway$Small", skip=("exact",))
 
 
 def threads(setup: Setup) -> None:
@@ -103,7 +103,7 @@ def threads(setup: Setup) -> None:
 
 def arrays(setup: Setup) -> None:
     """A long[] of 512 MB and an Object[] of 134 million references."""
-    time_all(setup, ["arrays", 1024, 30], "3g", "64m", "java.lang.Integer", skip=("dump, 2 as text",))
+    time_all(setup, ["arrays", 1024, 30], "3g", "64m", "java.lang.Integer", skip=TOO_SLOW_ON_A_HUGE_HEAP)
 
 
 def huge_heap(setup: Setup) -> None:

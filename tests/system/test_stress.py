@@ -1,7 +1,7 @@
 """Under every kind of churn the JVM stays sound, no walk is abandoned, and the tables still add up."""
 from collections import defaultdict
 
-from harness import gcprof_json
+from harness import ROOT, collections, gcprof_json
 from matrix import G1, PAIRS, on
 from remote import assert_agrees_with_jcmd, command, run_until
 
@@ -53,3 +53,13 @@ def test_class_unloading_between_mixed_collections(jvm):
     marking = ["-XX:-G1UseAdaptiveIHOP", "-XX:InitiatingHeapOccupancyPercent=0", "-XX:G1HeapWastePercent=0",
                "-XX:MaxTenuringThreshold=1"]
     churn(jvm, ["objects", "loaders", "virtual"], marking, 200, ["(Mixed)", UNLOADED])
+
+
+@on([(25, "G1")])
+def test_no_table_of_very_many_classes_is_lost(jvm):
+    result = jvm.run(ROOT / "tests/bench/Extremes.java", "classes", 60_000, 5, agent="file=run.jsonl",
+                     flags=["-Xmx512m", "-Xmn32m"])
+    gens = [gc["gen"] for gc in collections(jvm.directory / "run.jsonl")]
+    assert result.messages == [] and gens == list(range(1, len(gens) + 1))
+    rows = gcprof_json("show", jvm.directory / "run.jsonl", "--include", "Throwaway$*")
+    assert sum(row["live"] == 1 for row in rows) == 60_000
