@@ -122,7 +122,8 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     (void)referrer_class_tag;
     struct record *record = data;
     uint32_t number = meet(record, class_tag, size, tag, length);
-    uint32_t owner = referrer_tag ? owner_number(record, *referrer_tag, callback_referrer_address(referrer_tag, tag)) : 0;
+    uint32_t owner =
+        referrer_tag ? owner_number(record, *referrer_tag, callback_referrer_address(referrer_tag, tag)) : 0;
     bool added = number && (referrer_tag ? owner && add_reference(record, kind, info, owner, number)
                                          : add_root(record, kind, info, number));
     if (!added) {
@@ -230,7 +231,8 @@ bool record_walk(struct record *record, JNIEnv *jni, struct error *err) {
     address_table_finish(&record->addresses);
     record->by_address = false;
     return host_check(status, "FollowReferences", err) &&
-           (!record->addresses_failed || error_set(err, "the JVM does not show where objects are")) && (!record->failure || error_set(err, "%s", record->failure));
+           (!record->addresses_failed || error_set(err, "the JVM does not show where objects are")) &&
+           (!record->failure || error_set(err, "%s", record->failure));
 }
 
 static jint JNICALL on_object(jlong class_tag, jlong size, jlong *tag, jint length, void *data) {

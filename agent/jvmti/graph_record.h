@@ -52,7 +52,7 @@ struct class_field {
 struct record {
     jvmtiEnv *jvmti;
     bool values, by_address;
-    bool addresses_failed; /* The walk was given up, and would work without `by_address`. */
+    bool addresses_failed;  /* The walk was given up, and would work without `by_address`. */
     VEC(struct node) nodes; /* By number. The first stands for null. */
     VEC(struct link) links;
     VEC(uint64_t) contents;

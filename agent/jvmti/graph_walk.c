@@ -218,7 +218,8 @@ static bool walk_and_describe(struct replay *replay, JNIEnv *jni, struct census_
 }
 
 /* Clears `by_address` if that is why it failed. */
-static bool attempt(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, bool *by_address, struct error *err) {
+static bool attempt(JNIEnv *jni, struct dump *dump, const struct walk_rider *rider, bool *by_address,
+                    struct error *err) {
     const jvmtiCapabilities wanted = {.can_tag_objects = 1, .can_get_source_file_name = 1, .can_get_line_numbers = 1};
     jvmtiEnv *jvmti = host_environment(&wanted, err);
     if (!jvmti) {

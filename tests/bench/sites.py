@@ -58,11 +58,12 @@ def bias(setup: Setup) -> None:
         truth = known_sites.run_known_sites(setup.jvm, 120, 2, 2, options="sites", flags=["-Xmx4g"])
         rows = {(row["method"], row["class"]): row for row in harness.gcprof_json("sites", recording)}
         for site in truth:
-            errors.setdefault(site.method, []).append(100 * (rows[site.method, site.class_name]["live"] / site.live - 1))
+            estimate = rows[site.method, site.class_name]["live"]
+            errors.setdefault(site.method, []).append(100 * (estimate / site.live - 1))
     for method, percents in errors.items():
         margin = 3 * statistics.stdev(percents) / math.sqrt(len(percents))
         figure(f"{method}: mean error, to within {margin:.1f}%", statistics.mean(percents), "%")
-        figure(f"{method}: largest error", max(map(abs, percents)), "%", at_most=20)
+        figure(f"{method}: largest error", max(max(percents), -min(percents)), "%", at_most=20)
 
 
 if __name__ == "__main__":
