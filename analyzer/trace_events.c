@@ -142,7 +142,7 @@ bool trace_events_write(FILE *out, struct series *series, const struct table_vie
     struct trace trace = {.line = {.out = out}, .series = series};
     size_t indexes[CLASS_POINTS], count = series_pick(series, 0, series->tables.count - 1, CLASS_POINTS, indexes);
     bool ok = choose_classes(&trace, view, err) && put_collections(&trace, err);
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; ok && trace.processes.items && i < count; i++) {
         progress_show("Reading tables", i, count);
         ok = put_classes(&trace, indexes[i], err);
     }

@@ -20,11 +20,16 @@ struct writer {
     VEC(char) copy;
 };
 
-/* Objects that are left out lie close together, where the CDS archive was put. */
+/* Objects that are left out lie close together, where the CDS archive was put. But a guess may have led to a dead
+ * object, whose references point anywhere. */
 static void find_doubtful_range(struct writing *writing) {
     const object_list *left_out = &writing->sweep.left_out;
+    const struct trace *trace = writing->sweep.trace;
     writing->doubtful_from = UINT64_MAX;
-    if (left_out->count) {
+    if (memchr(trace->guessed, 1, trace->slot_limit)) {
+        writing->doubtful_from = 1;
+        writing->doubtful_span = UINT64_MAX - 1;
+    } else if (left_out->count) {
         writing->doubtful_from = (left_out->items[0] - layout.reference_base) >> layout.reference_shift;
         writing->doubtful_span = (left_out->items[left_out->count - 1] - left_out->items[0]) >> layout.reference_shift;
     }

@@ -17,7 +17,7 @@
 #include <stdatomic.h>
 
 #define JVM_DEFAULT_INTERVAL (UINT32_C(512) << 10)
-#define COARSEST_INTERVAL (UINT32_C(4) << 20)
+#define COARSEST_INTERVAL (UINT32_C(1) << 20)
 
 /* A sample costs about 2 microseconds, so one in this time is 0.15% of a core. */
 #define NS_PER_SAMPLE (NS_PER_S / 750)

@@ -81,7 +81,7 @@ void young_guard_note_cycle(bool is_major, uint64_t used) {
     /* A major cycle frees nothing that young samples hold, so what it leaves counts towards the next one's peak. */
     guard.peak = is_major || used > peak ? used : peak;
     if (is_major) {
-        if (peak > max / 4 * 3 && used < peak / 2) {
+        if (peak > max / 4 * 3 && used < peak / 3 * 2) {
             /* One sample of a chain holds all of it. Once part of it is old, ZGC keeps promoting the rest even with no
              * sample held, until a thread stalls. So letting go does not help, and there is no second try. */
             guard.doomed_admission = 0;

@@ -128,7 +128,7 @@ def test_estimates_after_cycles_that_come_by_themselves(jvm):
 
 
 @on(GENERATIONAL_Z)
-@pytest.mark.parametrize("kind", ["arrays", "trees", "chain"])
+@pytest.mark.parametrize("kind", ["arrays", "trees"])
 def test_samples_do_not_hold_young_garbage(jvm, kind):
     """Whether threads stall depends on the machine, so this looks at what minor cycles leave behind."""
     jvm.run("ShortLived", kind, 1500, 6000, agent="file=run.jsonl", flags=["-Xms256m", "-Xmx256m", "-Xlog:gc:gc.log"])

@@ -10,7 +10,9 @@ SMALL = 500
 
 def run_own_count(jvm, *arguments, options="summary", name="run.jsonl"):
     """The program's count and gcprof's, each by Gen and class."""
-    result = jvm.run("OwnCount", *arguments, agent=f"{options},file={name}", flags=HEAP)
+    # A concurrent collector starts cycles of its own long before the heap is full.
+    flags = ["-Xms2g", "-Xmx2g"] if jvm.collector in ("Z", "Shenandoah") else HEAP
+    result = jvm.run("OwnCount", *arguments, agent=f"{options},file={name}", flags=flags)
     assert result.messages == []
     own = {}
     for line in result.stdout.splitlines():
