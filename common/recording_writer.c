@@ -2,6 +2,7 @@
 
 #include "common/json_line.h"
 #include "common/names.h"
+#include "common/random.h"
 #include "common/recording.h"
 
 #include <math.h>
@@ -18,7 +19,8 @@ struct grade_slot {
 
 struct recording_writer {
     struct roster classes, sites;
-    struct names frames; /* Numbered as in the file. */
+    struct names frames;          /* Numbered as in the file. */
+    struct map frames_by_address; /* For one table: from the addresses of a frame's texts to its number, plus one. */
     VEC(struct grade_slot) grades;
     bool grades_changed;
     json_t *heading; /* The last one written. NULL when the next table must stand on its own. */
@@ -257,26 +259,41 @@ static void write_classes(struct recording_writer *writer, struct json_line *lin
     write_grades(writer, line);
 }
 
-/* Defines the frame if this is its first use since the keyframe. */
-static json_t *number_frame(struct recording_writer *writer, struct json_line *line, const struct census_frame *frame) {
+static bool define_frame(struct recording_writer *writer, struct json_line *line, const struct census_frame *frame,
+                         size_t *number) {
     char *key = NULL;
     if (asprintf(&key, "%u %zu %s%s", frame->line, strlen(frame->file), frame->file, frame->method) < 0) {
-        return NULL;
+        return false;
     }
-    size_t known = writer->frames.texts.count, number = 0;
-    bool ok = names_add(&writer->frames, key, &number);
+    size_t known = writer->frames.texts.count;
+    bool ok = names_add(&writer->frames, key, number);
     free(key);
-    if (ok && number == known) {
+    if (ok && *number == known) {
         json_line_item(line, "frames",
                        json_pack("[ooI]", json_text(frame->method), json_text(frame->file), (json_int_t)frame->line));
     }
-    return ok ? json_integer((json_int_t)number) : NULL;
+    return ok;
+}
+
+/* Defines the frame if this is its first use since the keyframe. A table's stacks mostly share their frames' texts. */
+static size_t number_frame(struct recording_writer *writer, struct json_line *line, const struct census_frame *frame) {
+    uint64_t key = (uintptr_t)frame->method;
+    key = random_next(&key) ^ (uintptr_t)frame->file;
+    key = random_next(&key) ^ frame->line;
+    uint64_t *seen = map_insert(&writer->frames_by_address, random_next(&key) | 1);
+    size_t number = seen && *seen ? *seen - 1 : 0;
+    if (!seen || (!*seen && !define_frame(writer, line, frame, &number))) {
+        line->failed = true;
+        return 0;
+    }
+    *seen = number + 1;
+    return number;
 }
 
 static json_t *stack_of(struct recording_writer *writer, struct json_line *line, struct census_stack stack) {
     json_t *numbers = json_array();
     for (size_t i = 0; i < stack.depth; i++) {
-        numbers = json_appended(numbers, number_frame(writer, line, &stack.frames[i]));
+        numbers = json_appended(numbers, json_integer((json_int_t)number_frame(writer, line, &stack.frames[i])));
     }
     return numbers;
 }
@@ -285,11 +302,10 @@ static json_t *stack_of(struct recording_writer *writer, struct json_line *line,
 static void write_frames(struct recording_writer *writer, struct json_line *line, const struct census *census) {
     for (size_t i = 0; i < census->site_count + census->large_count; i++) {
         bool is_site = i < census->site_count;
-        if (!is_site || !entry_of(&writer->sites, i, census->sites[i].id)) {
-            json_t *stack =
-                stack_of(writer, line, is_site ? census->sites[i].stack : census->large[i - census->site_count].stack);
-            line->failed |= !stack;
-            json_decref(stack);
+        struct census_stack stack = is_site ? census->sites[i].stack : census->large[i - census->site_count].stack;
+        bool is_new = !is_site || !entry_of(&writer->sites, i, census->sites[i].id);
+        for (size_t depth = 0; is_new && depth < stack.depth; depth++) {
+            number_frame(writer, line, &stack.frames[depth]);
         }
     }
 }
@@ -350,6 +366,7 @@ static bool write_table(struct recording_writer *writer, FILE *out, const struct
     for (size_t i = 0; i < census->large_count; i++) {
         write_large(writer, &line, &census->large[i]);
     }
+    map_finish(&writer->frames_by_address);
     bool keyframe = writer->step == 0;
     writer->keyframe_size = keyframe ? line.size : writer->keyframe_size;
     writer->since_keyframe = keyframe ? 0 : writer->since_keyframe + line.size;

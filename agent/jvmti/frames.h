@@ -8,7 +8,8 @@
 #include <jvmti.h>
 #include <stdatomic.h>
 
-#define FRAMES_MAX_DEPTH 128
+/* Taking a stack is most of a sample's cost. */
+#define FRAMES_MAX_DEPTH 64
 
 struct raw_stack {
     jvmtiFrameInfo frames[FRAMES_MAX_DEPTH];
