@@ -6,11 +6,14 @@
 #include "agent/options.h"
 #include "common/clock.h"
 
+#include <math.h>
+
 /* A trace that takes less than this is not worth a fork. */
 #define BRIEF_NS (10 * NS_PER_MS)
 #define TYPICAL_OBJECT_BYTES 32
-/* Of the objects that have been kept since the last trace. */
-#define LIKELY_ALIVE (1.0 / 3)
+/* A heap that has grown many times over since the last trace is more likely filling up than churning. */
+#define DEAD_SHARE_OF_GROWTH (2.0 / 3)
+#define MOST_DEAD_PER_KNOWN 3
 
 /* Processor time: by threads, by reachable objects, and by bytes in use. */
 static struct forecast roots_cost = {1e6, 50e3}, trace_cost = {1e6, 14}, fork_cost = {2e6, 0.01};
@@ -34,8 +37,9 @@ static struct verdict ask_governor(const struct note *note) {
     int64_t roots_ns = forecast_ns(&roots_cost, (double)note->threads);
     /* The note's count includes the dead, which pile up for as long as no trace runs. So only the stall is forecast
      * from all of it. Where the cost turns out higher, the next trace has to wait. */
-    uint64_t known = last_reachable < note->objects ? last_reachable : note->objects;
-    int64_t trace_ns = forecast_ns(&trace_cost, (double)known + (double)(note->objects - known) * LIKELY_ALIVE);
+    double known = (double)last_reachable, growth = fmax((double)note->objects - known, 0);
+    double likely_dead = fmin(growth * DEAD_SHARE_OF_GROWTH, known * MOST_DEAD_PER_KNOWN);
+    int64_t trace_ns = forecast_ns(&trace_cost, (double)note->objects - likely_dead);
     int64_t longest_ns = workers_wall_ns(forecast_ns(&trace_cost, (double)note->objects));
     int64_t fork_ns = forecast_ns(&fork_cost, (double)note->heap_used);
     /* One walk of eden that is missed makes Total an estimate for good, so traces leave credit for those. */
