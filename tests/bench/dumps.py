@@ -26,7 +26,6 @@ def beside(run: bench.Measurement, ours: str, theirs: str, stall_ratio: float | 
 def hprof(setup: bench.Setup) -> None:
     """DumpHeap to HPROF on Service, beside the JVM's dump."""
     beside(act(setup, QUIET, "dump=ours-%.hprof", "jvm-dump=jvm-%.hprof"), "dump", "jvm-dump", 100)
-    bench.figure("stop with 1.2 GB of garbage in eden", act(setup, QUIET, "dump=%.hprof").action("dump")[1], "ms")
 
 
 def summary(setup: bench.Setup) -> None:
