@@ -71,7 +71,8 @@ static bool add_root(struct builder *builder, const struct reported_root *root, 
                                 : root->kind == JVMTI_HEAP_REFERENCE_MONITOR    ? GRAPH_ROOT_MONITOR
                                 : is_class                                      ? GRAPH_ROOT_SYSTEM_CLASS
                                                                                 : GRAPH_ROOT_VM;
-    return vec_push(&builder->table->roots, (struct graph_root){root->id, kind, thread, frame});
+    /* A source clears the id of an object that is not in the dump, such as a class that is still being defined. */
+    return !root->id || vec_push(&builder->table->roots, (struct graph_root){root->id, kind, thread, frame});
 }
 
 /* How many of the roots, counted from the outermost, lie in the frames that the stack has `shift` places further. */
