@@ -18,6 +18,7 @@ class Site:
     size: int
     avg_age: float
     gens: int
+    gen: int  # Of the count. A concurrent collector may finish another cycle before the JVM exits.
 
 
 def run_known_sites(jvm: Jvm, *arguments: Argument, options: str, **more: Any) -> list[Site]:
@@ -25,8 +26,8 @@ def run_known_sites(jvm: Jvm, *arguments: Argument, options: str, **more: Any) -
     result = jvm.run("KnownSites", *arguments, agent=f"{options},file=run.jsonl", **more)
     assert result.messages == []
     lines = [line.split()[1:] for line in result.stdout.splitlines() if line.startswith("site ")]
-    return [Site(method, java_name(name), int(total), int(live), int(size), float(age), int(gens))
-            for method, name, total, live, size, age, gens in lines]
+    return [Site(method, java_name(name), int(total), int(live), int(size), float(age), int(gens), int(gen))
+            for method, name, total, live, size, age, gens, gen in lines]
 
 
 def assert_near(estimate: float, truth: float, samples: int, about: object) -> None:

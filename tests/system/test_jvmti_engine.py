@@ -115,13 +115,13 @@ def test_a_large_heap_gets_estimates_and_no_walk(jvm):
     bulky = ["large", "humongous"] if jvm.version > 11 else []
     sites = run_known_sites(jvm, 48, 2, 2, "small", "kilobytes", *bulky, options="maxpause=1ms", flags=["-Xmx2g"])
     assert {gc["gcprof_ms"] for gc in collections(jvm.directory / "run.jsonl")} == {0}
-    assert_estimates(table(jvm.directory / "run.jsonl"), sites, ["estimate"])
+    assert_estimates(table(jvm.directory / "run.jsonl", sites[0].gen), sites, ["estimate"])
 
 
 @on(ONE_OF_EACH)
 def test_estimates_after_cycles_that_come_by_themselves(jvm):
     sites = run_known_sites(jvm, 24, 2, 1, "small", "kilobytes", options="reach=off", flags=["-Xmx192m", "-Dnatural"])
-    rows = table(jvm.directory / "run.jsonl")
+    rows = table(jvm.directory / "run.jsonl", sites[0].gen)
     is_generational = jvm.version == 25
     assert_estimates(rows, sites, ["estimate", "at_least", "unknown"] if is_generational else ["estimate"])
     assert (rows["short[]"]["bytes"] or 0) < 8 << 20, "garbage from during the cycle is not live"

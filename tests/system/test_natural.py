@@ -41,7 +41,7 @@ class Run:
                 _, total, live, birth = own[bisect.bisect_left(own, (row["gen"],))]
                 yield row, total, live, row["gen"] - birth
 
-    def check_queue_and_cache(self):
+    def check_queue_and_cache(self, total_tolerance=0.1):
         for name, tolerance in AGE_TOLERANCE.items():
             reachable = 0
             for row, total, live, age in self.rows(name):
@@ -54,7 +54,7 @@ class Run:
                 else:
                     assert row["live"] == pytest.approx(live, rel=0.1), row
                 assert row["avg_age"] == pytest.approx(age, rel=tolerance), row
-                assert row["total"] == pytest.approx(total, rel=0.1), row
+                assert row["total"] == pytest.approx(total, rel=total_tolerance), row
             assert reachable >= 2, "the request and the full collection at least"
 
     def check_gen(self):
@@ -121,7 +121,9 @@ def test_dead_humongous_arrays_are_still_reclaimed_early(jvm):
 @on(PAIRS)
 def test_total_is_estimated_when_the_eden_walk_is_over_budget(jvm):
     run = Run(jvm, ["-Xms128m", "-Xmx128m", "-Xmn48m"], 60, options="summary,maxpause=1ms,budget=0.01%")
-    run.check()
+    run.check_gen()
+    # Only about four samples stand for the cache's entries that die young, which makes a standard error of 6%.
+    run.check_queue_and_cache(total_tolerance=0.3)
     rows = list(run.rows("Aging$Scrap"))
     assert "estimate" in {row["new_is"] for row, *_ in rows}
     assert rows[-1][0]["total"] == pytest.approx(rows[-1][1], rel=0.1)

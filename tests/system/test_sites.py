@@ -12,8 +12,8 @@ from obedient import ITEM, obey
 ELSEWHERE = [(11, "G1"), (25, "Z"), (21, "Shenandoah")]
 
 
-def sites_by_method(jvm, class_name, *options):
-    rows = gcprof_json("sites", jvm.directory / "run.jsonl", "--include", class_name, *options)
+def sites_by_method(jvm, class_name, at="last"):
+    rows = gcprof_json("sites", jvm.directory / f"run.jsonl@{at}", "--include", class_name)
     return {row["method"]: row for row in rows}
 
 
@@ -25,7 +25,7 @@ def line_of(text):
 @on(DIAGONAL + ELSEWHERE)
 def test_estimates_from_tiny_to_humongous(jvm):
     for site in run_known_sites(jvm, 30, 3, 2, options="sites", flags=["-Xmx2g"]):
-        row = sites_by_method(jvm, site.class_name)[site.method]
+        row = sites_by_method(jvm, site.class_name, site.gen)[site.method]
         assert (row["live_is"], row["total_is"]) == ("estimate", "estimate"), row
         assert_near(row["total"], site.total, row["total_samples"], row)
         assert_near(row["live"], site.live, row["live_samples"], row)

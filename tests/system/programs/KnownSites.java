@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 /**
  * Allocates objects from tiny to humongous, each size in a method of its own, in random order, and keeps a share.
  * Each round ends in System.gc(), or with -Dnatural in garbage until two collections have come by themselves. At
- * the end it prints "site METHOD CLASS TOTAL LIVE BYTES AVG-AGE GENS".
+ * the end it prints "site METHOD CLASS TOTAL LIVE BYTES AVG-AGE GENS GEN".
  * Usage: KnownSites LIVE-MB-PER-SITE ROUNDS ALLOCATED-PER-KEPT [METHOD...]
  */
 public class KnownSites {
@@ -85,7 +85,7 @@ public class KnownSites {
         for (Site site : all) {
             System.out.println("site KnownSites." + site.method + " " + site.chain.getClass().getName() + " " + site.total
                     + " " + site.live + " " + site.live * site.size + " " + (gen - (double) site.births / site.live)
-                    + " " + site.gens);
+                    + " " + site.gens + " " + gen);
         }
     }
 }
