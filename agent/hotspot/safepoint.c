@@ -5,6 +5,7 @@
 #include "agent/hotspot/safepoint.h"
 
 #include "agent/host.h"
+#include "agent/hotspot/callback.h"
 #include "agent/hotspot/layout.h"
 
 #define ANCHOR_TAG 1
@@ -54,8 +55,8 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     (void)class_tag, (void)referrer_class_tag, (void)referrer_tag, (void)length;
     struct visit *visit = context;
     struct safepoint_task *task = visit->task;
-    /* JVMTI hides addresses, but HotSpot keeps the object, its size and its tag side by side. */
-    visit->unrecognized |= tag[-1] != size || (*tag == ANCHOR_TAG && (vm_addr)tag[-2] != *handle_slot(anchor));
+    visit->unrecognized |=
+        !callback_has_address(tag, size) || (*tag == ANCHOR_TAG && callback_address(tag) != *handle_slot(anchor));
     if (!visit->arrived && !visit->unrecognized) {
         visit->arrived = true;
         visit->plan = task->arrive(task);
@@ -75,7 +76,7 @@ static jint JNICALL on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapRef
     if (visit->plan == PLAN_LEAVE) {
         return JVMTI_VISIT_ABORT;
     }
-    add_root(visit, (struct root){.object = (vm_addr)tag[-2], .kind = kind}, info);
+    add_root(visit, (struct root){.object = callback_address(tag), .kind = kind}, info);
     return *tag == ANCHOR_TAG ? JVMTI_VISIT_OBJECTS : 0;
 }
 
